@@ -1,0 +1,15 @@
+module github.com/muster/muster
+
+go 1.26.0
+
+require (
+	github.com/google/go-cmp v0.7.0
+	github.com/rogpeppe/go-internal v1.16.0
+	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
+	go.yaml.in/yaml/v4 v4.0.0
+	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
+	golang.org/x/sys v0.50.0
+	golang.org/x/text v0.45.0
+	golang.org/x/tools v0.53.0
+	pgregory.net/rapid v1.3.0
+)
