@@ -1,0 +1,222 @@
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"hash/maphash"
+	"io"
+
+	"github.com/muster/muster/config/source"
+)
+
+// encoding/json judges the syntax and decodes escapes. This file only finds its
+// way through text known to be valid, on demand, so that a file of a million
+// nodes needs no tree.
+
+const jsonSpace = " \t\r\n"
+
+// parseJSON reports false for text that should be tried as YAML.
+func (d *Document) parseJSON() (roots []Value, isJSON bool) {
+	start := d.skipSpace(0)
+	if start == len(d.text) || d.text[start] != '{' && d.text[start] != '[' {
+		return nil, false
+	}
+	if !json.Valid(d.text) {
+		// YAML's flow style rarely quotes its first word, and JSON must.
+		if !bytes.HasPrefix(bytes.TrimLeft(d.text, "{["+jsonSpace), []byte{'"'}) {
+			return nil, false
+		}
+		if !d.checkJSONStream() {
+			return nil, true
+		}
+	}
+	for start < len(d.text) && !d.Failed() {
+		end := d.indexJSON(start)
+		roots = append(roots, Value{doc: d, raw: d.text[start:end], start: start, at: start})
+		start = d.skipSpace(end)
+	}
+	return roots, true
+}
+
+// checkJSONStream accepts several documents in a row, as a shell loop writes them.
+func (d *Document) checkJSONStream() bool {
+	decoder := json.NewDecoder(bytes.NewReader(d.text))
+	for {
+		start := d.skipSpace(int(decoder.InputOffset()))
+		err := decoder.Decode(new(struct{}))
+		if errors.Is(err, io.EOF) {
+			return true
+		}
+		if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err == nil || otherShape {
+			continue
+		}
+		// Unmarshal, unlike a Decoder, counts its offset from a known place.
+		syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(d.text[start:], new(struct{})))
+		if ok && !errors.Is(err, io.ErrUnexpectedEOF) {
+			d.Errorf(d.At(start+int(syntax.Offset)-1), source.Syntax, "not valid JSON: %v", syntax)
+		} else {
+			d.Errorf(d.At(len(d.text)), source.Syntax, "not valid JSON: the file ends too early")
+		}
+		return false
+	}
+}
+
+// indexJSON returns the end of a root value. On the way it checks the depth and
+// notes where large containers end, so that none is scanned twice to be skipped.
+func (d *Document) indexJSON(start int) int {
+	const large = 4096
+	if c := d.text[start]; c != '{' && c != '[' {
+		return d.skipValue(start)
+	}
+	if d.ends == nil {
+		d.ends = map[int]int{}
+	}
+	var open []int
+	for i := start; ; i++ {
+		switch d.text[i] {
+		case '"':
+			i = d.skipString(i) - 1
+		case '{', '[':
+			if open = append(open, i); len(open) > d.limits.Depth {
+				d.tooDeep(d.At(i))
+				return len(d.text)
+			}
+		case '}', ']':
+			if from := open[len(open)-1]; i-from > large {
+				d.ends[from] = i + 1
+			}
+			if open = open[:len(open)-1]; len(open) == 0 {
+				return i + 1
+			}
+		}
+	}
+}
+
+func (d *Document) tooDeep(at source.Position) {
+	d.Errorf(at, source.OverLimit, "lists and maps are nested more than %d deep", d.limits.Depth)
+}
+
+func (d *Document) skipSpace(i int) int {
+	for i < len(d.text) && d.text[i] <= ' ' {
+		i++
+	}
+	return i
+}
+
+func (d *Document) skipString(i int) int {
+	for {
+		i += 1 + bytes.IndexByte(d.text[i+1:], '"')
+		backslashes := 0
+		for d.text[i-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+func (d *Document) skipValue(i int) int {
+	switch d.text[i] {
+	case '"':
+		return d.skipString(i)
+	case '{', '[':
+		return d.skipContainer(i)
+	}
+	if n := bytes.IndexAny(d.text[i:], ",]}{[\""+jsonSpace); n >= 0 {
+		return i + n
+	}
+	return len(d.text)
+}
+
+func (d *Document) skipContainer(i int) int {
+	if end, ok := d.ends[i]; ok {
+		return end
+	}
+	for depth := 0; ; i++ {
+		switch d.text[i] {
+		case '"':
+			i = d.skipString(i) - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+}
+
+// nextJSON returns the value that follows the bracket, colon or comma at or
+// after offset, or false at the end of the container.
+func (d *Document) nextJSON(offset int) (Value, bool) {
+	closes := func(i int) bool { return d.text[i] == '}' || d.text[i] == ']' }
+	i := d.skipSpace(offset)
+	if closes(i) {
+		return Value{}, false
+	}
+	if i = d.skipSpace(i + 1); closes(i) {
+		return Value{}, false
+	}
+	return Value{doc: d, raw: d.text[i:d.skipValue(i)], start: i, at: i}, true
+}
+
+func (v Value) end() int { return v.start + len(v.raw) }
+
+func (v Value) jsonKind() Kind {
+	switch v.raw[0] {
+	case '{':
+		return Map
+	case '[':
+		return List
+	case '"':
+		return String
+	case 't', 'f':
+		return Bool
+	case 'n':
+		return Null
+	}
+	return Number
+}
+
+func (v Value) jsonText() string {
+	text := v.raw
+	if text[0] == '"' {
+		text = text[1 : len(text)-1]
+		var decoded string
+		if bytes.IndexByte(text, '\\') >= 0 && json.Unmarshal(v.raw, &decoded) == nil {
+			return decoded
+		}
+	}
+	if v.doc.words == nil {
+		v.doc.words = &wordCache{seed: maphash.MakeSeed()}
+	}
+	return v.doc.words.intern(text)
+}
+
+func (v Value) jsonFields(fields []field) []field {
+	key, more := v.doc.nextJSON(v.start)
+	for more {
+		value, _ := v.doc.nextJSON(key.end())
+		value.at = key.start
+		fields = append(fields, field{key.jsonText(), value})
+		key, more = v.doc.nextJSON(value.end())
+	}
+	return fields
+}
+
+// A wordCache lets the keys and values that a fleet repeats share memory. It
+// copies, so that no result keeps the file, and its credentials, alive.
+type wordCache struct {
+	seed  maphash.Seed
+	slots [1024]string
+}
+
+func (c *wordCache) intern(text []byte) string {
+	slot := &c.slots[maphash.Bytes(c.seed, text)%uint64(len(c.slots))]
+	if *slot != string(text) {
+		*slot = string(text)
+	}
+	return *slot
+}

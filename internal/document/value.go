@@ -1,0 +1,217 @@
+package document
+
+import (
+	"encoding/json"
+	"iter"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/muster/muster/config/source"
+)
+
+// A Kind is the type of a value.
+type Kind int
+
+// The kinds of value. A Number is always spelled as JSON allows.
+const (
+	Absent Kind = iota
+	Null
+	Bool
+	Number
+	String
+	List
+	Map
+)
+
+// A Value is one JSON or YAML value. The methods in this file look without
+// judging, apart from repeated keys; those in expect.go report what is amiss.
+type Value struct {
+	doc *Document
+
+	raw       []byte // JSON: the text, which begins at start
+	start, at int
+
+	node, place *yaml.Node
+}
+
+// Kind returns the type of the value.
+func (v Value) Kind() Kind {
+	switch {
+	case v.raw != nil:
+		return v.jsonKind()
+	case v.node != nil:
+		return v.yamlKind()
+	}
+	return Absent
+}
+
+// IsSet reports whether the value is neither absent nor null.
+func (v Value) IsSet() bool { return v.Kind() > Null }
+
+// IsScalar reports whether the value is a boolean, a number or text.
+func (v Value) IsScalar() bool { kind := v.Kind(); return kind > Null && kind < List }
+
+// Position returns where the value is. That is at its key if it has one, and at
+// the map that lacks it if it is absent.
+func (v Value) Position() source.Position {
+	if v.place != nil {
+		return v.doc.yamlPosition(v.place)
+	}
+	return v.doc.At(v.at)
+}
+
+// Errorf reports a fault at the value.
+func (v Value) Errorf(kind source.Kind, format string, args ...any) {
+	v.doc.Errorf(v.Position(), kind, format, args...)
+}
+
+// Warnf reports a warning at the value.
+func (v Value) Warnf(kind source.Kind, format string, args ...any) {
+	v.doc.Warnf(v.Position(), kind, format, args...)
+}
+
+// Text returns a scalar as it was written, so that 010, 1.10 and no stay as
+// they are. It is "" for any other value.
+func (v Value) Text() string {
+	switch {
+	case !v.IsScalar():
+		return ""
+	case v.node != nil:
+		return v.node.Value
+	}
+	return v.jsonText()
+}
+
+// Raw returns the text of a JSON value, and nil for YAML. Equal texts are equal
+// values, so a reader can use it to convert a repeated value once.
+func (v Value) Raw() []byte { return v.raw }
+
+// Items yields the items of a list, and nothing for any other value.
+func (v Value) Items() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		switch {
+		case v.Kind() != List:
+		case v.node != nil:
+			for _, item := range v.node.Content {
+				if !yield(v.doc.yamlValue(item, item)) {
+					return
+				}
+			}
+		default:
+			item, more := v.doc.nextJSON(v.start)
+			for more && yield(item) {
+				item, more = v.doc.nextJSON(item.end())
+			}
+		}
+	}
+}
+
+// Fields yields the keys and values of a map in the order of the file, merged
+// ones last, and nothing for any other value.
+func (v Value) Fields() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		var room [fewFields]field
+		for _, f := range v.fields(room[:0]) {
+			if !yield(f.key, f.value) {
+				return
+			}
+		}
+	}
+}
+
+// Get follows keys through nested maps, and returns an absent value where one is
+// lacking. Each call reads the whole map: range over Fields in a hot loop.
+func (v Value) Get(keys ...string) Value {
+	for _, wanted := range keys {
+		found := Value{doc: v.doc, at: v.at, place: v.place}
+		for key, value := range v.Fields() {
+			if key == wanted {
+				found = value
+			}
+		}
+		v = found
+	}
+	return v
+}
+
+// Has reports whether the value is a map with the key, even if that is null.
+func (v Value) Has(key string) bool { return v.Get(key).Kind() != Absent }
+
+// Any returns the value as a free-form document: nil, bool, json.Number, string,
+// []any or map[string]any.
+func (v Value) Any() any {
+	switch v.Kind() {
+	case Bool:
+		return strings.EqualFold(v.Text(), "true")
+	case Number:
+		return json.Number(v.Text())
+	case String:
+		return v.Text()
+	case List:
+		items := []any{}
+		for item := range v.Items() {
+			items = append(items, item.Any())
+		}
+		return items
+	case Map:
+		fields := map[string]any{}
+		for key, value := range v.Fields() {
+			fields[key] = value.Any()
+		}
+		return fields
+	default:
+		return nil
+	}
+}
+
+type field struct {
+	key   string
+	value Value
+}
+
+const fewFields = 8
+
+func (v Value) fields(room []field) []field {
+	switch {
+	case v.Kind() != Map:
+		return nil
+	case v.node == nil:
+		return v.doc.withoutRepeats(v.jsonFields(room))
+	}
+	own, merged := v.yamlFields(room)
+	if own = v.doc.withoutRepeats(own); merged == nil {
+		return own
+	}
+	return merge(own, merged)
+}
+
+// withoutRepeats keeps the first place and the last value of a repeated key.
+func (d *Document) withoutRepeats(fields []field) []field {
+	var index map[string]int
+	if len(fields) > fewFields {
+		index = make(map[string]int, len(fields))
+	}
+	kept := fields[:0]
+	for _, f := range fields {
+		i, repeated := index[f.key]
+		if index == nil {
+			i = slices.IndexFunc(kept, func(other field) bool { return other.key == f.key })
+			repeated = i >= 0
+		} else if !repeated {
+			index[f.key] = len(kept)
+		}
+		if !repeated {
+			kept = append(kept, f)
+			continue
+		}
+		if line := kept[i].value.Position().Line; d.LastKeyWins {
+			f.value.Warnf(source.Duplicate, "the key %q replaces the one on line %d", f.key, line)
+		} else {
+			f.value.Errorf(source.Duplicate, "the key %q is already given on line %d", f.key, line)
+		}
+		kept[i] = f
+	}
+	return kept
+}

@@ -1,0 +1,66 @@
+package prose
+
+import (
+	"iter"
+	"strings"
+)
+
+// Closest returns the known name that was probably meant by a name that is not
+// known, or "" if none is close. The order of known does not matter.
+func Closest(name string, known iter.Seq[string]) string {
+	folded := fold(name)
+	best, limit := "", min(max(len(folded)/3, 1), 3)
+	if len(folded) < 3 {
+		limit = 0 // any two such short names are one slip apart
+	}
+	for candidate := range known {
+		other := fold(candidate)
+		if candidate == name || max(len(other)-len(folded), len(folded)-len(other)) > limit {
+			continue
+		}
+		d := editDistance(folded, other)
+		if d < limit || d == limit && (best == "" || candidate < best) {
+			best, limit = candidate, d
+		}
+	}
+	return best
+}
+
+// DidYouMean returns `; did you mean "x"?` to end a message with, or "".
+func DidYouMean(name string, known iter.Seq[string]) string {
+	if meant := Closest(name, known); meant != "" {
+		return `; did you mean "` + Line(meant) + `"?`
+	}
+	return ""
+}
+
+// fold removes the differences that people overlook. The CUSTOM_ of a trait is
+// often forgotten, and would make short names look alike.
+func fold(name string) string {
+	const longest = 256 // keeps the quadratic distance cheap
+	name = strings.ReplaceAll(strings.ToLower(name[:min(len(name), longest)]), "-", "_")
+	return strings.TrimPrefix(name, "custom_")
+}
+
+// editDistance counts insertions, deletions, replacements and swaps of neighbours.
+func editDistance(a, b string) int {
+	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := 1; i <= len(a); i++ {
+		older, old, row = old, row, older
+		row[0] = i
+		for j := 1; j <= len(b); j++ {
+			replace := old[j-1]
+			if a[i-1] != b[j-1] {
+				replace++
+			}
+			row[j] = min(replace, old[j]+1, row[j-1]+1)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				row[j] = min(row[j], older[j-2]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}
