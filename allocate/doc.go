@@ -1,0 +1,2 @@
+// Package allocate decides which node takes which role, and proves it.
+package allocate
