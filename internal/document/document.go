@@ -34,6 +34,8 @@ type Document struct {
 	marks  []mark      // see At
 	ends   map[int]int // where the large JSON containers end
 	words  *wordCache
+
+	valueFaults int
 }
 
 // Open decodes a file to UTF-8. If it cannot, the report says why and the

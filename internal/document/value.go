@@ -64,8 +64,13 @@ func (v Value) Position() source.Position {
 
 // Errorf reports a fault at the value.
 func (v Value) Errorf(kind source.Kind, format string, args ...any) {
+	v.doc.valueFaults++
 	v.doc.Errorf(v.Position(), kind, format, args...)
 }
+
+// Faults counts the faults reported at any value of the document so far. A reader
+// compares two counts to learn whether what it read between them was sound.
+func (v Value) Faults() int { return v.doc.valueFaults }
 
 // Warnf reports a warning at the value.
 func (v Value) Warnf(kind source.Kind, format string, args ...any) {
