@@ -1,8 +1,11 @@
 package profile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/muster/muster/internal/prose"
 )
 
 // A Constraint is the values that a property may take: a fixed one, an enum or
@@ -47,8 +50,14 @@ func AtMost(last Value) Constraint {
 }
 
 // Admits reports whether the value meets the constraint.
-func (c Constraint) Admits(value Value) bool {
+func (c Constraint) Admits(value Value) bool { return c.admits(value) }
+
+func (c *Constraint) admits(value Value) bool {
 	if c.listed {
+		const fasterToScan = 8
+		if len(c.values) <= fasterToScan {
+			return slices.Contains(c.values, value)
+		}
 		_, found := slices.BinarySearchFunc(c.values, value, compareValues)
 		return found
 	}
@@ -83,6 +92,40 @@ func (c Constraint) Intersect(other Constraint) Constraint {
 		return Enum()
 	}
 	return c
+}
+
+// Contains reports whether the constraint admits all that other admits.
+func (c Constraint) Contains(other Constraint) bool {
+	if other.listed {
+		return !slices.ContainsFunc(other.values, func(v Value) bool { return !c.admits(v) })
+	}
+	first, last := other.extremes()
+	if !first.Known() {
+		return c.Equal(other)
+	}
+	if !c.listed {
+		return c.admits(first) && c.admits(last)
+	}
+	// Values are discrete, so an enum can hold all of a short range.
+	for v := first; c.admits(v); v = v.step(1) {
+		if v == last {
+			return true
+		}
+	}
+	return false
+}
+
+// extremes returns the least and the greatest value admitted, which for an open
+// range is as far as the type goes. They are unknown for none, or all, values.
+func (c *Constraint) extremes() (first, last Value) {
+	if c.listed {
+		if len(c.values) == 0 {
+			return Value{}, Value{}
+		}
+		return c.values[0], c.values[len(c.values)-1]
+	}
+	first, last = limitsOf(max(c.min.kind, c.max.kind))
+	return cmp.Or(c.min, first), cmp.Or(c.max, last)
 }
 
 // Empty reports whether the constraint admits nothing.
@@ -122,4 +165,27 @@ func (c Constraint) describe(show func(Value) string) string {
 		return "at most " + show(c.max)
 	}
 	return "any value"
+}
+
+// brief is String with a long list cut.
+func (c Constraint) brief() string {
+	if len(c.values) == 0 {
+		return c.String()
+	}
+	return prose.List(c.values, Value.String, "or")
+}
+
+// nearest returns the admitted value that is closest to one of the same type:
+// the lower of two, and the first text unless that one is admitted.
+func (c *Constraint) nearest(to Value) Value {
+	if c.admits(to) {
+		return to
+	}
+	best, last := c.extremes()
+	for _, value := range append([]Value{last}, c.values...) {
+		if to.isQuantity() && cmp.Or(compareValues(distance(value, to), distance(best, to)), compareValues(value, best)) < 0 {
+			best = value
+		}
+	}
+	return best
 }

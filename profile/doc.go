@@ -1,9 +1,18 @@
-// Package profile describes hardware: what a machine has, and what a job needs.
+// Package profile describes hardware: what a machine has, what a provider can
+// make, and what a job needs.
 //
 // A [Value] is an exact number, a size in bytes or a text, and may be unknown,
 // which is never the same as zero. A [Constraint] admits one value, several or a
-// range. A [Machine] has traits, properties and labels, and a [Condition] tests
-// one of them and can say why it failed.
+// range.
 //
-// All values are immutable and safe for concurrent use.
+// A [Machine] exists, and has traits, properties, labels and devices. A
+// [Condition] tests one of them, [Mismatches] says why it failed, and a [Matcher]
+// tests many at once.
+//
+// A [Profile] is a way to size a machine that is yet to be made. [Match] ranks
+// the profiles that can serve a [Request], and gives for each the [Instance] to
+// ask for.
+//
+// Nothing here changes its input or does I/O, and everything is safe for
+// concurrent use. The wording of messages may change in any version.
 package profile

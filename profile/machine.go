@@ -145,6 +145,13 @@ func newTable[V any](values map[string]V) table[V] {
 }
 
 func (t table[V]) get(name string) (value V, ok bool) {
+	if found := t.find(name); found != nil {
+		return *found, true
+	}
+	return value, false
+}
+
+func (t table[V]) find(name string) *V {
 	const fasterToScan = 8
 	for len(t) > fasterToScan {
 		if middle := len(t) / 2; name < t[middle].name {
@@ -155,10 +162,10 @@ func (t table[V]) get(name string) (value V, ok bool) {
 	}
 	for i := range t {
 		if t[i].name == name {
-			return t[i].value, true
+			return &t[i].value
 		}
 	}
-	return value, false
+	return nil
 }
 
 func (t table[V]) all(yield func(string, V) bool) {

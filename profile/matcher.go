@@ -6,8 +6,9 @@ import (
 	"github.com/muster/muster/traits"
 )
 
-// A Matcher tests a machine against many conditions at once, and allocates
-// nothing. It is how a large fleet is matched against many jobs.
+// A Matcher tests a machine against many conditions at once. It is how a large
+// fleet is matched against many jobs. It allocates nothing, except to decide
+// [DistinctDevices] among more than 64 devices.
 type Matcher struct {
 	terms  *traits.Matcher
 	others []Condition // those not on traits, whose bits follow the terms'
@@ -62,7 +63,7 @@ func (m *Matcher) AppendMatches(bits []uint64, machine Machine) []uint64 {
 		bits = append(bits, 0)
 	}
 	for i := range m.others {
-		if bit := m.first + i; m.others[i].Met(machine) {
+		if bit := m.first + i; m.others[i].met(&machine) {
 			bits[start+bit/64] |= 1 << (bit % 64)
 		}
 	}

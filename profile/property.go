@@ -86,3 +86,14 @@ func canonical(name string, value Value) Value {
 		return Text(arch)
 	}
 }
+
+func canonicalConstraint(name string, constraint Constraint) Constraint {
+	if name != Arch || !constraint.listed {
+		return constraint
+	}
+	values, _ := constraint.Values()
+	for i, value := range values {
+		values[i] = canonical(name, value)
+	}
+	return Enum(values...)
+}

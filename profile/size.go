@@ -54,6 +54,9 @@ func ParseSize(text string, bare Unit) (Value, error) {
 	if symbol != "" {
 		unit = unitOf(symbol)
 	}
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && Size(n, unit).Known() {
+		return Size(n, unit), nil
+	}
 	exact, isNumber := parseDecimal(digits)
 	switch {
 	case !isNumber:
@@ -103,9 +106,13 @@ func shortestDecimal(bytes int64, unit Unit) string {
 	}
 }
 
-// sizeString uses the unit that needs the fewest digits.
 func sizeString(bytes int64) string {
-	digits, symbol := "", ""
+	digits, symbol := sizeWords(bytes)
+	return digits + symbol
+}
+
+// sizeWords uses the unit that needs the fewest digits.
+func sizeWords(bytes int64) (digits, symbol string) {
 	for _, unit := range units {
 		if int64(unit.bytes) > bytes && unit.bytes != Byte {
 			continue
@@ -114,5 +121,5 @@ func sizeString(bytes int64) string {
 			digits, symbol = text, unit.symbol
 		}
 	}
-	return digits + symbol
+	return digits, symbol
 }

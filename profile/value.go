@@ -2,13 +2,11 @@ package profile
 
 import (
 	"cmp"
-	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
-	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/prose"
 )
 
@@ -39,30 +37,19 @@ func Number(n int64) Value { return Value{kind: numberValue, whole: n} }
 // Text returns a value that is compared as written.
 func Text(text string) Value { return Value{kind: textValue, text: text} }
 
-// ParseNumber reads a decimal such as "16", "2.45" or "1e3".
-func ParseNumber(text string) (Value, error) {
-	exact, ok := parseDecimal(text)
-	if !ok {
-		return Value{}, fmt.Errorf("%w number %q", source.Invalid, text)
-	}
-	whole, nanos := new(big.Int).DivMod(roundedTimes(exact, billion), big.NewInt(billion), new(big.Int))
-	if !whole.IsInt64() {
-		return Value{}, fmt.Errorf("%w number %q: it does not fit in 64 bits", source.Invalid, text)
-	}
-	return Value{kind: numberValue, whole: whole.Int64(), nanos: int32(nanos.Int64())}, nil
-}
-
 // ParseValue reads a size if the text has a unit, else a number if it is one,
 // and else takes it as text. Digits with a leading zero, such as 010, are text.
 func ParseValue(text string) Value {
-	if digits := strings.TrimPrefix(text, "-"); len(digits) > 1 && digits[0] == '0' && digits[1] != '.' {
+	if digits := strings.TrimPrefix(text, "-"); len(digits) > 1 && digits[0] == '0' && isDigit(digits[1]) {
 		return Text(text)
 	}
-	if number, err := ParseNumber(text); err == nil {
+	if number, _ := scanNumber(text); number.Known() {
 		return number
 	}
-	if size, err := ParseSize(text, 0); err == nil {
-		return size
+	if _, isDecimal := splitDecimal(strings.TrimRightFunc(strings.TrimSpace(text), unicode.IsLetter)); isDecimal {
+		if size, err := ParseSize(text, 0); err == nil {
+			return size
+		}
 	}
 	return Text(text)
 }
@@ -114,13 +101,22 @@ func (v Value) String() string {
 	case sizeValue:
 		return sizeString(v.whole)
 	case textValue:
-		if v.text == "unknown" || ParseValue(v.text).kind != textValue {
+		if isValueKeyword(v.text) || ParseValue(v.text).kind != textValue {
 			return strconv.Quote(v.text)
 		}
 		return prose.Name(v.text)
 	default:
 		return "unknown"
 	}
+}
+
+// isValueKeyword reports whether a condition uses the word where a value could stand.
+func isValueKeyword(word string) bool {
+	switch word {
+	case "unknown", "nothing", "below", "above", "containing":
+		return true
+	}
+	return false
 }
 
 func (v Value) isQuantity() bool { return v.kind == numberValue || v.kind == sizeValue }
@@ -136,25 +132,4 @@ func compareValues(a, b Value) int {
 		return cmp.Compare(a.nanos, b.nanos)
 	}
 	return strings.Compare(a.text, b.text)
-}
-
-// The bounds keep big.Rat from being asked for 1e999999999.
-var decimalPattern = regexp.MustCompile(`^[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,2})?$`)
-
-func parseDecimal(text string) (*big.Rat, bool) {
-	text = strings.TrimSpace(text)
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return new(big.Rat).SetInt64(n), true
-	}
-	if !decimalPattern.MatchString(text) {
-		return nil, false
-	}
-	return new(big.Rat).SetString(text)
-}
-
-// roundedTimes returns the integer nearest to x times factor; a half goes up.
-func roundedTimes(x *big.Rat, factor int64) *big.Int {
-	twice := new(big.Int).Mul(x.Num(), big.NewInt(factor))
-	twice.Lsh(twice, 1).Add(twice, x.Denom())
-	return twice.Div(twice, new(big.Int).Lsh(x.Denom(), 1))
 }
