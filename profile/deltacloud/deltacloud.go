@@ -1,0 +1,199 @@
+// Package deltacloud reads and writes the hardware profiles of Apache Deltacloud.
+//
+// [ReadReply] takes what the API returns for profiles, instances or images: XML in
+// the released spelling (hardware_profile) or the early one (hardware-profile),
+// or JSON of version 0.5 or 1.1. [FormatProfiles] and [FormatInstance] write XML.
+// [Params] and [ParseParams] convert the hwp_* parameters that create an instance.
+//
+// Deltacloud's cpu and architecture are [profile.CPUs] and [profile.Arch]. Its MB
+// and GB are binary.
+package deltacloud
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
+)
+
+// A Reply is what one file holds, in the file's order. At most one list is filled:
+// a profile that an instance or image names is only a reference.
+type Reply struct {
+	_ [0]func()
+
+	Profiles  []profile.Profile
+	Instances []Instance
+	Images    []Image
+}
+
+// An Instance is a machine that was created.
+type Instance struct {
+	_ [0]func()
+
+	ID string
+	// Size is for [profile.Profile.Effective].
+	Size   profile.Instance
+	Source source.Position
+}
+
+// An Image is what an instance is created from.
+type Image struct {
+	_ [0]func()
+
+	ID string
+	// Arch is for [profile.Request], and is empty if the image does not say.
+	Arch string
+	// ProfileIDs are the profiles that the provider lists for the image.
+	ProfileIDs []string
+	Source     source.Position
+}
+
+// ReadReply reads one or a list of hardware profiles, instances or images, as XML
+// or JSON. A well-formed file of anything else is of kind [source.WrongFormat].
+func ReadReply(file source.File) (Reply, []source.Diagnostic, error) {
+	const defaultDepth = 200
+	r := reader{Document: document.Open(file), maxDepth: cmp.Or(file.Limits.Depth, defaultDepth), profileAt: map[string]source.Position{}}
+	if bytes.HasPrefix(bytes.TrimSpace(r.Text()), []byte("<")) {
+		r.readXML()
+	} else if root := r.Root(); !r.Failed() {
+		r.readJSON(root)
+	}
+	return document.Finish(r.Document, r.reply)
+}
+
+// A reader gives XML and JSON one meaning.
+type reader struct {
+	*document.Document
+	maxDepth   int
+	reply      Reply
+	lostBounds bool // warned of already
+	profileAt  map[string]source.Position
+}
+
+// A wireProfile is a profile, or a reference to one, as it was written.
+type wireProfile struct {
+	at         source.Position
+	id, name   string
+	properties []wireProperty
+}
+
+type wireProperty struct {
+	at                      source.Position
+	kind, name, unit, value string
+	hasRange                bool
+	first, last             string
+	entries                 []string
+}
+
+func (r *reader) addProfile(w wireProfile) {
+	if earlier, repeated := r.profileAt[w.id]; repeated && w.id != "" {
+		r.Errorf(w.at, source.Duplicate, "the profile %s is already given on line %d", prose.Name(w.id), earlier.Line)
+	}
+	r.profileAt[w.id] = w.at
+	p := r.profile(w)
+	if w.name != "" {
+		p.Name = w.name
+	}
+	r.reply.Profiles = append(r.reply.Profiles, p)
+}
+
+func (r *reader) addInstance(at source.Position, id string, w wireProfile) {
+	for _, property := range w.properties {
+		if property.kind != fixedKind {
+			r.Errorf(property.at, source.Invalid, "an instance's property is of kind fixed, not %s", prose.Name(property.kind))
+			return
+		}
+	}
+	size := profile.Instance{ProfileID: w.id, Overrides: r.profile(w).Defaults()}
+	r.reply.Instances = append(r.reply.Instances, Instance{ID: id, Size: size, Source: at})
+}
+
+func (r *reader) profile(w wireProfile) profile.Profile {
+	if w.id == "" {
+		r.Errorf(w.at, source.Missing, "the hardware profile has no id")
+	}
+	var dimensions []profile.Dimension
+	lines := map[string]int{}
+	for _, property := range w.properties {
+		d, ok := r.dimension(property)
+		if !ok {
+			continue
+		}
+		if line, repeated := lines[d.Name]; repeated {
+			r.Errorf(property.at, source.Duplicate, "the property %s is already given on line %d", prose.Name(property.name), line)
+		} else if _, err := profile.New(w.id, d); err != nil {
+			r.Errorf(property.at, source.Invalid, "%v", err)
+		} else {
+			dimensions = append(dimensions, d)
+		}
+		lines[d.Name] = property.at.Line
+	}
+	p, err := profile.New(w.id, dimensions...)
+	r.Merge(nil, err)
+	p.Source = w.at
+	return p
+}
+
+// The kinds of property.
+const (
+	fixedKind  = "fixed"
+	enumKind   = "enum"
+	rangeKind  = "range"
+	opaqueKind = "opaque"
+)
+
+func (r *reader) dimension(w wireProperty) (d profile.Dimension, ok bool) {
+	fail := func(kind source.Kind, cause string) {
+		r.Errorf(w.at, kind, "the property %s %s", prose.Name(w.name), cause)
+		ok = false
+	}
+	d.Name, ok = nativeName(w.name), true
+	parse := func(text string) profile.Value {
+		value, err := parseValue(d.Name, w.unit, text)
+		if err != nil {
+			fail(source.Invalid, "has an "+err.Error())
+		}
+		return value
+	}
+	switch {
+	case w.name == "":
+		r.Errorf(w.at, source.Missing, "the property has no name")
+		return d, false
+	case w.kind == opaqueKind:
+		r.Warnf(w.at, source.Ignored, "the property %s is opaque, so it stays unknown", prose.Name(w.name))
+		return d, false
+	case w.kind != fixedKind && w.kind != enumKind && w.kind != rangeKind:
+		fail(source.Invalid, "must be of kind fixed, enum or range, not "+prose.Name(w.kind))
+	case w.hasRange && w.kind != rangeKind, w.entries != nil && w.kind != enumKind:
+		fail(source.Conflict, "is of kind "+w.kind+", but has the range or entries of another kind")
+	case w.kind == fixedKind && w.value == "":
+		fail(source.Missing, "has no value")
+	case w.kind == fixedKind:
+		d.Allowed = profile.Fixed(parse(w.value))
+	case w.kind == rangeKind && (w.first == "" || w.last == ""):
+		fail(source.Missing, "needs a range with first and last")
+	case w.kind == rangeKind:
+		d.Default = parse(w.first)
+		if d.Allowed = profile.Range(d.Default, parse(w.last)); ok && d.Allowed.Empty() {
+			fail(source.Invalid, "needs two numbers in order, not the range "+prose.Name(w.first)+" to "+prose.Name(w.last))
+		}
+	case len(w.entries) == 0:
+		fail(source.Missing, "needs an enum with at least one entry")
+	default:
+		values := make([]profile.Value, len(w.entries))
+		for i, entry := range w.entries {
+			values[i] = parse(entry)
+		}
+		d.Allowed, d.Default = profile.Enum(values...), values[0]
+	}
+	if ok && w.value != "" {
+		d.Default = parse(w.value)
+	}
+	if w.unit != unitOf(d) && !isStandard(d.Name) {
+		d.Unit = w.unit
+	}
+	return d, ok
+}
