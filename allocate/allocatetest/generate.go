@@ -1,0 +1,262 @@
+// Package allocatetest tests allocators: muster's, or your own against it.
+//
+// Its rapid generators make problems in which roles compete, and its checks judge
+// a plan for one. Failures shrink to a few nodes. Which problems a seed gives may
+// change in any version.
+//
+// Import it only from tests, since rapid registers command-line flags.
+package allocatetest
+
+import (
+	"fmt"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/profile"
+	"github.com/muster/muster/traits"
+)
+
+// Features chooses what problems may use, so that an allocator is tested only on
+// what it claims to do. With none, roles have a count and required traits.
+type Features struct {
+	_ [0]func()
+
+	Conditions  bool // forbidden and any-of traits, and conditions on memory and labels
+	Priorities  bool
+	Atomic      bool
+	Costs       bool // and preferences; now and then as large as is allowed
+	Previous    bool
+	Holders     bool
+	Unavailable bool
+	Profiles    bool
+	Spread      bool // by rack, by zone or by both
+}
+
+// AllFeatures switches everything on, including what later versions add.
+func AllFeatures() Features {
+	return Features{
+		Conditions: true, Priorities: true, Atomic: true, Costs: true, Previous: true,
+		Holders: true, Unavailable: true, Profiles: true, Spread: true,
+	}
+}
+
+// Small generates up to 7 nodes and 3 roles: few enough to try every plan.
+func Small(f Features) *rapid.Generator[allocate.Problem] {
+	return rapid.Custom(func(t *rapid.T) allocate.Problem {
+		d := drawer{T: t, Features: f, racks: 4}
+		return d.problem(0, 7, 3, 3)
+	})
+}
+
+// Contended generates up to 60 nodes, and up to 6 roles that together want at
+// least as many.
+func Contended(f Features) *rapid.Generator[allocate.Problem] {
+	return rapid.Custom(func(t *rapid.T) allocate.Problem {
+		d := drawer{T: t, Features: f, racks: 8}
+		p := d.problem(2, 60, 6, 12)
+		wanted := 0
+		for _, role := range p.Roles {
+			wanted += role.Count
+		}
+		for ; wanted < len(p.Nodes); wanted++ {
+			p.Roles[wanted%len(p.Roles)].Count++
+		}
+		return p
+	})
+}
+
+// Solvable generates up to 60 nodes and 6 roles for which a complete plan exists.
+// Its counts are as high as one random plan allows, so there is little to spare.
+func Solvable(f Features) *rapid.Generator[allocate.Problem] {
+	return rapid.Custom(func(t *rapid.T) allocate.Problem {
+		d := drawer{T: t, Features: f, racks: 8}
+		p, _ := d.planted()
+		return p
+	})
+}
+
+// OneShort generates problems whose seats can all be filled but one, so that no
+// complete plan exists. It never makes a role atomic.
+func OneShort(f Features) *rapid.Generator[allocate.Problem] {
+	f.Atomic = false
+	return rapid.Custom(func(t *rapid.T) allocate.Problem {
+		d := drawer{T: t, Features: f, racks: 8}
+		p, idle := d.planted()
+		p.Nodes = slices.DeleteFunc(p.Nodes, func(n allocate.Node) bool { return idle[n.Name] })
+		p.Roles[rapid.IntRange(0, len(p.Roles)-1).Draw(t, "short role")].Count++
+		return p
+	})
+}
+
+type drawer struct {
+	*rapid.T
+	Features
+	racks int
+}
+
+// The alphabets are tiny, so that roles compete.
+func traitNames() []string   { return []string{"CUSTOM_A", "CUSTOM_B", "CUSTOM_C"} }
+func profileNames() []string { return []string{"p", "q"} }
+func roleName(i int) string  { return fmt.Sprintf("role-%c", 'a'+i) }
+
+func (d drawer) problem(fewestNodes, mostNodes, mostRoles, mostSeats int) allocate.Problem {
+	within := func(t *rapid.T) drawer { return drawer{t, d.Features, d.racks} }
+	roles := rapid.Custom(func(t *rapid.T) allocate.Role { return within(t).role(mostSeats) })
+	p := allocate.Problem{Roles: rapid.SliceOfN(roles, 1, mostRoles).Draw(d.T, "roles")}
+	for i := range p.Roles {
+		p.Roles[i].Name = roleName(i)
+	}
+	nodes := rapid.Custom(func(t *rapid.T) allocate.Node { return within(t).node(len(p.Roles)) })
+	// rapid favours short lists, but the fewest is drawn too, so that it still shrinks.
+	fewestNodes = rapid.IntRange(fewestNodes, mostNodes).Draw(d.T, "fewest nodes")
+	p.Nodes = rapid.SliceOfN(nodes, fewestNodes, mostNodes).Draw(d.T, "nodes")
+	for i := range p.Nodes {
+		p.Nodes[i].Name = fmt.Sprintf("node-%02d", i)
+	}
+	return p
+}
+
+// sometimes is true about once in n draws if a feature is on, and shrinks to false.
+func (d drawer) sometimes(feature bool, n int, label string) bool {
+	return feature && rapid.IntRange(1, n).Draw(d.T, label) == n
+}
+
+func (d drawer) cost(label string) int64 {
+	if d.sometimes(true, 8, "huge "+label) {
+		return rapid.Int64Range(-1<<31, 1<<31).Draw(d.T, label)
+	}
+	return rapid.Int64Range(-3, 9).Draw(d.T, label)
+}
+
+func (d drawer) memory() profile.Value {
+	return profile.Size(rapid.Int64Range(1, 3).Draw(d.T, "memory")*16, profile.GiB)
+}
+
+func (d drawer) node(roles int) allocate.Node {
+	var node allocate.Node
+	names := slices.DeleteFunc(traitNames(), func(name string) bool { return !rapid.Bool().Draw(d.T, name) })
+	node.Traits = traits.NewSet(names...)
+	if d.Conditions && !d.sometimes(true, 8, "memory unknown") {
+		node.Properties = profile.NewProperties(map[string]profile.Value{profile.Memory: d.memory()})
+	}
+	if (d.Spread || d.Conditions) && !d.sometimes(true, 12, "no rack") {
+		rack := rapid.IntRange(0, d.racks-1).Draw(d.T, "rack")
+		node.Labels = profile.NewLabels(map[string]string{"rack": fmt.Sprint("r", rack), "zone": fmt.Sprint("z", rack%2)})
+	}
+	for _, name := range profileNames() {
+		if d.Profiles && !d.sometimes(true, 4, "no candidate") {
+			mark := rapid.SampledFrom([]string{"1", "true", "True", "0"}).Draw(d.T, "candidate")
+			node.Labels = node.Labels.With(name+"_profile", mark)
+		}
+	}
+	// One past the last role is one that the problem does not list.
+	anyRole := rapid.Map(rapid.IntRange(0, roles), roleName)
+	if d.Costs {
+		node.Cost = d.cost("cost")
+	}
+	if d.sometimes(d.Previous, 3, "has previous") {
+		node.Previous = anyRole.Draw(d.T, "previous")
+	}
+	if d.sometimes(d.Holders, 8, "holds role") {
+		node.Role = anyRole.Draw(d.T, "role")
+	}
+	if d.sometimes(d.Holders && d.Profiles, 8, "holds profile") {
+		node.Labels = node.Labels.With(allocate.ProfileLabel, rapid.SampledFrom(profileNames()).Draw(d.T, "profile"))
+	}
+	node.Unavailable = d.sometimes(d.Unavailable, 12, "unavailable")
+	return node
+}
+
+func (d drawer) role(mostSeats int) allocate.Role {
+	role := allocate.Role{Count: rapid.IntRange(1, mostSeats).Draw(d.T, "count"), Require: d.conditions()}
+	if d.sometimes(d.Holders, 12, "scaled to zero") {
+		role.Count = 0
+	}
+	if d.Priorities {
+		role.Priority = rapid.Int64Range(-1, 1).Draw(d.T, "priority")
+	}
+	role.Atomic = d.sometimes(d.Atomic, 4, "atomic")
+	if d.sometimes(d.Profiles, 3, "has profile") {
+		role.Profile = rapid.SampledFrom(profileNames()).Draw(d.T, "profile")
+	}
+	for len(role.Prefer) < 2 && d.sometimes(d.Costs, 2, "prefers") {
+		role.Prefer = append(role.Prefer, allocate.Preference{When: d.conditions(), Weight: d.cost("weight")})
+	}
+	for _, key := range []string{"rack", "zone"} {
+		if d.sometimes(d.Spread, 3, "spreads by "+key) {
+			most := rapid.IntRange(1, max(2, mostSeats/3)).Draw(d.T, "max")
+			role.Spread = append(role.Spread, allocate.Spread{By: key, Max: most})
+		}
+	}
+	return role
+}
+
+// conditions never contradict each other, since each trait is named at most once.
+func (d drawer) conditions() []profile.Condition {
+	var conditions []profile.Condition
+	names := traitNames()
+	if d.sometimes(d.Conditions, 8, "one of") {
+		conditions, names = append(conditions, profile.Trait(traits.OneOf(names[1:]...))), names[:1]
+	}
+	for _, name := range names {
+		if d.sometimes(true, 4, "requires "+name) {
+			conditions = append(conditions, profile.Trait(traits.Has(name)))
+		} else if d.sometimes(d.Conditions, 12, "forbids "+name) {
+			conditions = append(conditions, profile.Trait(traits.Lacks(name)))
+		}
+	}
+	if d.sometimes(d.Conditions, 6, "needs memory") {
+		conditions = append(conditions, profile.Property(profile.Memory, profile.AtLeast(d.memory())))
+	}
+	if d.sometimes(d.Conditions, 12, "needs zone") {
+		conditions = append(conditions, profile.Label("zone", "z0"))
+	}
+	return conditions
+}
+
+// planted gives nodes to roles at random, and fits the roles' counts and limits to
+// that plan. It also returns the free nodes that the plan does not use.
+func (d drawer) planted() (p allocate.Problem, idle map[string]bool) {
+	p, idle = d.problem(1, 60, 6, 1), map[string]bool{}
+	plan := make([][]allocate.Node, len(p.Roles))
+	for i := range p.Nodes {
+		node := &p.Nodes[i]
+		// Who gets the holders of a shared profile would depend on the counts.
+		node.Labels = node.Labels.Without(allocate.ProfileLabel)
+		var open []int
+		for r, role := range p.Roles {
+			if !node.Unavailable && (node.Role == role.Name || node.Role == "" && qualifies(*node, role)) {
+				open = append(open, r)
+			}
+		}
+		if open == nil || node.Role == "" && d.sometimes(true, 12, "spare") {
+			idle[node.Name] = !node.Unavailable && node.Role == ""
+			continue
+		}
+		r := rapid.SampledFrom(open).Draw(d.T, "planted role")
+		plan[r] = append(plan[r], *node)
+	}
+	for r, nodes := range plan {
+		role := &p.Roles[r]
+		role.Count = len(nodes)
+		for s, spread := range role.Spread {
+			inDomain := map[string]int{}
+			for _, node := range nodes {
+				domain, _ := node.Labels.Get(spread.By)
+				inDomain[domain]++
+				role.Spread[s].Max = max(role.Spread[s].Max, inDomain[domain])
+			}
+		}
+	}
+	return p, idle
+}
+
+// qualifies asks the verifier, so that a planted plan owes nothing to the solver.
+func qualifies(node allocate.Node, role allocate.Role) bool {
+	role.Count = 1
+	alone := allocate.Problem{Nodes: []allocate.Node{node}, Roles: []allocate.Role{role}}
+	_, err := allocate.Evaluate(alone, []allocate.Assignment{{Role: role.Name, Nodes: []string{node.Name}}})
+	return err == nil
+}

@@ -1,0 +1,65 @@
+package allocate_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/internal/fleetgen"
+)
+
+func benchmarkSolve(b *testing.B, p allocate.Problem) allocate.Result {
+	b.ReportAllocs()
+	var result allocate.Result
+	var steps int64
+	for b.Loop() {
+		var err error
+		if result, steps, err = allocate.SolveCounting(p); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(steps), "steps/op")
+	return result
+}
+
+func BenchmarkSolve(b *testing.B) {
+	shapes := fleetgen.Shapes()
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		for seed := range uint64(3) {
+			b.Run(fmt.Sprintf("%s/seed=%d", name, seed+1), func(b *testing.B) {
+				benchmarkSolve(b, fleetgen.Problem(shapes[name], 100_000, 50, seed+1))
+			})
+		}
+	}
+}
+
+func BenchmarkManyRoles(b *testing.B) {
+	benchmarkSolve(b, fleetgen.Problem(fleetgen.Shapes()["unique"], 2000, 1000, 1))
+}
+
+func BenchmarkScaling(b *testing.B) {
+	for _, nodes := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
+			benchmarkSolve(b, fleetgen.Problem(fleetgen.Shapes()["models"], nodes, 50, 1))
+		})
+	}
+}
+
+// The same fleet and roles, with counts that fit and counts that do not.
+func BenchmarkYesAndNo(b *testing.B) {
+	for _, name := range []string{"models", "unique", "spread"} {
+		for _, fits := range []bool{true, false} {
+			b.Run(fmt.Sprintf("%s/fits=%t", name, fits), func(b *testing.B) {
+				shape := fleetgen.Shapes()[name]
+				if !fits {
+					shape.Demand = 1.2
+				}
+				if result := benchmarkSolve(b, fleetgen.Problem(shape, 2000, 50, 1)); result.Complete != fits {
+					b.Fatalf("complete = %t", result.Complete)
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package allocate_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/allocatetest"
+	"github.com/muster/muster/internal/fleetgen"
+)
+
+func TestAgreesWithBruteForce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// Several to a case, since this is the test that matters most.
+		for range 5 {
+			p := smallProblem(t)
+			s := score(t, p, solve(t, p))
+			var got []int64
+			for _, seats := range s.Seats {
+				got = append(got, int64(seats))
+			}
+			if diff := cmp.Diff(bestScore(p), append(got, int64(s.Kept), -s.Cost)); diff != "" {
+				t.Fatalf("seats, kept and cost (-best +got):\n%s", diff)
+			}
+		}
+	})
+}
+
+func TestResultIsProvedAndIgnoresOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := anyProblem(t)
+		before := allocatetest.Describe(p)
+		if diff := cmp.Diff(solve(t, p), solve(t, allocatetest.Shuffled(p).Draw(t, "shuffled"))); diff != "" {
+			t.Fatalf("the order changed the result:\n%s", diff)
+		}
+		if diff := cmp.Diff(before, allocatetest.Describe(p)); diff != "" {
+			t.Fatalf("the problem was changed:\n%s", diff)
+		}
+	})
+}
+
+func TestSeedChangesOnlyTies(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p, o := anyProblem(t), allocate.Options{Seed: rapid.Uint64().Draw(t, "seed")}
+		seeded := must(allocate.Solve(t.Context(), p, o))(t)
+		if score(t, p, seeded).Compare(score(t, p, solve(t, p))) != 0 {
+			t.Fatal("the seeded plan is not as good")
+		}
+		again := must(allocate.Solve(t.Context(), allocatetest.Shuffled(p).Draw(t, "shuffled"), o))(t)
+		if diff := cmp.Diff(seeded, again); diff != "" {
+			t.Fatalf("one seed gave two results:\n%s", diff)
+		}
+	})
+}
+
+func TestAFreeNodeNeverHurts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := anyProblem(t)
+		fewer := without(p, func(n allocate.Node) bool {
+			_, holds := n.Labels.Get(allocate.ProfileLabel)
+			return n.Role == "" && !holds && rapid.IntRange(0, 4).Draw(t, "drop") == 4
+		})
+		if with, less := score(t, p, solve(t, p)), score(t, fewer, solve(t, fewer)); with.Compare(less) < 0 {
+			t.Fatalf("%+v with all nodes is worse than %+v with fewer", with, less)
+		}
+	})
+}
+
+func TestAPlanFedBackChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := anyProblem(t)
+		first := solve(t, p)
+		next, gone := p.WithPrevious(first.Assignments)
+		second := must(allocate.Solve(t.Context(), next, allocate.Options{Seed: rapid.Uint64().Draw(t, "seed")}))(t)
+		if diff := cmp.Diff(plan(first), plan(second)); diff != "" || gone != nil {
+			t.Fatalf("gone %v, plan:\n%s", gone, diff)
+		}
+		if i := slices.IndexFunc(second.Changes, func(c allocate.Change) bool { return c.Kind != allocate.Keep }); i >= 0 {
+			t.Fatalf("unexpected %+v", second.Changes[i])
+		}
+	})
+}
+
+func TestCheckOnlyCountsHolders(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := anyProblem(t)
+		checked := must(allocate.Solve(t.Context(), p, allocate.Options{CheckOnly: true, Prove: true}))(t)
+		if err := allocate.Verify(p, checked); err != nil {
+			t.Fatal(err)
+		}
+		holders := without(p, func(n allocate.Node) bool {
+			_, holds := n.Labels.Get(allocate.ProfileLabel)
+			return n.Role == "" && !holds
+		})
+		if diff := cmp.Diff(solve(t, holders).Assignments, checked.Assignments); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+// Only large fleets reach the scale models, and only wide costs the coarse windows.
+func TestLargeFleetsAreProved(t *testing.T) {
+	for name, shape := range fleetgen.Shapes() {
+		for _, size := range [][2]int{{4000, 4}, {3000, 30}, {300, 150}} {
+			t.Run(fmt.Sprint(name, size), func(t *testing.T) {
+				p := fleetgen.Problem(shape, size[0], size[1], 7)
+				for i := range p.Roles {
+					p.Roles[i].Atomic = i%7 == 3
+				}
+				result := solve(t, p)
+				slices.Reverse(p.Nodes)
+				slices.Reverse(p.Roles)
+				if again := must(allocate.Solve(t.Context(), p, allocate.Options{}))(t); !cmp.Equal(plan(result), plan(again)) {
+					t.Error("the order changed the plan")
+				}
+			})
+		}
+	}
+}

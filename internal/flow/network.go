@@ -1,0 +1,188 @@
+// Package flow finds largest and cheapest flows in integers. It is exact on any
+// network, and fast on one in which a few hubs serve very many small parts.
+// docs/algorithm.md explains the method.
+package flow
+
+import "context"
+
+// A Vertex and an Arc are numbered from 0, in the order that they were added.
+type (
+	Vertex = int32
+	Arc    = int32
+)
+
+// A half is one direction of an arc: 2a goes along arc a, and 2a+1 against it.
+// The room against an arc is its flow.
+type half struct {
+	to   Vertex
+	room int32
+}
+
+// A graph is a residual network.
+type graph struct {
+	halves []half
+	out    []int32 // the halves that leave each vertex v, from first[v] to first[v+1]
+	first  []int32
+}
+
+func (g *graph) leaving(v Vertex) []int32 { return g.out[g.first[v]:g.first[v+1]] }
+
+func (g *graph) push(h, amount int32) {
+	g.halves[h].room -= amount
+	g.halves[h^1].room += amount
+}
+
+// link fills in out and first, reusing their memory.
+func (g *graph) link(vertices int) {
+	first := zeroed(g.first, vertices+2)
+	for _, h := range g.halves {
+		first[h.to+2]++
+	}
+	for v := range vertices {
+		first[v+2] += first[v+1]
+	}
+	g.out = resized(g.out, len(g.halves))
+	for h := range g.halves {
+		next := &first[g.halves[h^1].to+1]
+		g.out[*next] = int32(h)
+		*next++
+	}
+	g.first = first
+}
+
+// A Network is vertices, and arcs with a capacity and a flow. Add all of them
+// before anything else. It is not safe for concurrent use.
+type Network struct {
+	graph
+	meter  *Meter
+	hub    []bool
+	frozen []int32 // the flow on arcs that Freeze took out
+	search *router
+}
+
+// New returns an empty network with room for so many arcs.
+func New(meter *Meter, arcs int) *Network {
+	return &Network{graph: graph{halves: make([]half, 0, 2*arcs)}, meter: meter}
+}
+
+// AddVertex adds a vertex. Which ones are called hubs affects only speed: without
+// them, the network should fall into small parts.
+func (n *Network) AddVertex(hub bool) Vertex {
+	n.hub = append(n.hub, hub)
+	return Vertex(len(n.hub) - 1)
+}
+
+// AddArc adds an arc that already carries some flow. It is fastest to add the
+// arcs into a vertex before those out of it.
+func (n *Network) AddArc(tail, head Vertex, capacity, flow int32) Arc {
+	n.halves = append(n.halves, half{head, capacity - flow}, half{tail, flow})
+	return Arc(len(n.halves)/2 - 1)
+}
+
+// Vertices returns the number of vertices.
+func (n *Network) Vertices() int { return len(n.hub) }
+
+// Arcs returns the number of arcs.
+func (n *Network) Arcs() Arc { return Arc(len(n.halves) / 2) }
+
+// Ends returns where an arc starts and ends.
+func (n *Network) Ends(a Arc) (tail, head Vertex) { return n.halves[2*a+1].to, n.halves[2*a].to }
+
+// Flow returns the flow on an arc.
+func (n *Network) Flow(a Arc) int32 {
+	if n.frozen == nil {
+		return n.halves[2*a+1].room
+	}
+	return n.halves[2*a+1].room + n.frozen[a]
+}
+
+// SetArc replaces the capacity and flow of an arc that is not frozen.
+func (n *Network) SetArc(a Arc, capacity, flow int32) {
+	n.halves[2*a].room, n.halves[2*a+1].room = capacity-flow, flow
+}
+
+// ReducedCost returns the cost of an arc less the rise in potential along it.
+func (n *Network) ReducedCost(a Arc, cost int64, potential []int64) int64 {
+	tail, head := n.Ends(a)
+	return cost + potential[tail] - potential[head]
+}
+
+// Freeze fixes the flow on each arc whose reduced cost is not zero. If the
+// potentials prove the flow to be cheapest, the flows that remain possible are
+// exactly the cheapest ones, so a later objective can choose among them.
+func (n *Network) Freeze(potential []int64, cost func(Arc) int64) {
+	if n.frozen == nil {
+		n.frozen = make([]int32, n.Arcs())
+	}
+	for a := range n.Arcs() {
+		if n.ReducedCost(a, cost(a), potential) != 0 {
+			if flow := n.halves[2*a+1].room; flow > 0 {
+				n.frozen[a] = flow
+			}
+			n.SetArc(a, 0, 0)
+		}
+	}
+	n.meter.Spend(int(n.Arcs()))
+}
+
+// CanReach reports for each vertex whether more flow could go from it to sink.
+func (n *Network) CanReach(sink Vertex) []bool {
+	n.ensureLinked()
+	reaches := make([]bool, n.Vertices())
+	reaches[sink] = true
+	for queue := []Vertex{sink}; len(queue) > 0; queue = queue[1:] {
+		for _, h := range n.leaving(queue[0]) {
+			if v := n.halves[h].to; !reaches[v] && n.halves[h^1].room > 0 {
+				reaches[v] = true
+				queue = append(queue, v)
+			}
+		}
+	}
+	return reaches
+}
+
+func (n *Network) ensureLinked() {
+	if n.first == nil {
+		n.link(n.Vertices())
+		n.meter.Spend(len(n.halves))
+	}
+}
+
+// A Meter counts work, and stops it soon after a context ends. Once Err is set,
+// every method of a network returns early and the flows mean nothing.
+type Meter struct {
+	ctx       context.Context
+	steps     int64
+	nextCheck int64
+	err       error
+}
+
+// NewMeter returns a meter at zero.
+func NewMeter(ctx context.Context) *Meter { return &Meter{ctx: ctx, err: ctx.Err()} }
+
+// Spend counts steps, each about one look at an arc, and reports whether to go on.
+func (m *Meter) Spend(steps int) bool {
+	const checkEvery = 1 << 14
+	if m.steps += int64(steps); m.steps >= m.nextCheck && m.err == nil {
+		m.nextCheck, m.err = m.steps+checkEvery, m.ctx.Err()
+	}
+	return m.err == nil
+}
+
+// Steps returns the work so far. It depends only on the input.
+func (m *Meter) Steps() int64 { return m.steps }
+
+// Err returns why the work stopped, or nil.
+func (m *Meter) Err() error { return m.err }
+
+func resized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n)
+	}
+	return s[:n]
+}
+
+func zeroed[T any](s []T, n int) []T {
+	clear(s[:min(cap(s), n)])
+	return resized(s, n)
+}
