@@ -1,0 +1,89 @@
+// Package fleet joins nodes with what inspection found on them and the rules that
+// judge it, and returns nodes that are ready to plan with.
+//
+// For each node, [Inspect] first derives memory, storage, CPUs, capabilities,
+// standard traits and devices from the inventory, and then runs the rules.
+// Packages allocate/ironic and traits/inspector read its input from files.
+// docs/inspection.md has the formulas.
+package fleet
+
+import (
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/profile"
+	"github.com/muster/muster/traits/rules"
+)
+
+// Input is what is known about a fleet. Any part may be empty.
+type Input struct {
+	_ [0]func()
+
+	// Nodes are from any source but Ironic. Rules see each as an Ironic node with
+	// its name, properties and traits, and its labels as capabilities.
+	Nodes []allocate.Node
+	// Records are Ironic's nodes.
+	Records []Record
+
+	Inspections []Inspection
+	Rules       rules.Set
+}
+
+// A Record is a node that Ironic knows.
+type Record struct {
+	_ [0]func()
+
+	Node allocate.Node
+	UUID string
+	// Fields is the node as Ironic's API shows it, which is what rules read. What
+	// they change in it is then changed in Node, and the rest of Node is kept.
+	Fields rules.Value
+}
+
+// An Inspection is the data that inspecting one node gave.
+type Inspection struct {
+	_ [0]func()
+
+	// Node is the node's name or UUID. If there is no such node, an available one
+	// of this name is added.
+	Node string
+	// Data is as in [rules.Facts].
+	Data rules.Value
+	// Source is where the data was read.
+	Source source.Position
+}
+
+// A Result is a fleet after inspection.
+type Result struct {
+	_ [0]func()
+
+	// Nodes holds the input's Nodes, then those of its Records, and then the added
+	// ones in order of name. It is Input.Nodes itself if there is nothing to change.
+	Nodes []allocate.Node
+	// Outcomes has an entry, in order of name, for each node that has inspection
+	// data or that some rule could run on.
+	Outcomes []Outcome
+	// Unfired lists the rules that fired on no node. Each also has a warning.
+	Unfired []rules.Info
+}
+
+// An Outcome is what inspection did to one node.
+type Outcome struct {
+	_ [0]func()
+
+	// Node is the node's name.
+	Node string
+	// Derived is the effect of the inventory, and Ruled that of the rules after it.
+	Derived, Ruled Difference
+	// Trace has one step for each rule, unless the node failed before the rules.
+	Trace []rules.Step
+	// Failure, if not empty, says why inspection made the node unavailable.
+	Failure string
+}
+
+// A Difference is what a node gained and lost. A property, label or kind of device
+// that changed is in both, with its new and its old value.
+type Difference struct {
+	_ [0]func()
+
+	Gained, Lost profile.Machine
+}

@@ -1,0 +1,194 @@
+package fleet
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/internal/python"
+	"github.com/muster/muster/traits/rules"
+)
+
+// Inspect derives what it can for each node that has inspection data, and runs
+// the rules. A node without data gets only the rules that need none, because
+// missing data is not evidence of missing hardware.
+//
+// A node whose inspection fails becomes unavailable, with the reason, and the
+// rest go on. Nothing makes an unavailable node available, or changes the profile
+// of an active one.
+//
+// The error is a [*source.Error], for data that belongs to two nodes or a node
+// that has data twice. No node's result depends on the order of the input, which
+// is left as it is. Concurrent calls are safe.
+func Inspect(input Input) (Result, []source.Diagnostic, error) {
+	if len(input.Records)+len(input.Inspections)+input.Rules.Len() == 0 {
+		return Result{Nodes: input.Nodes}, nil, nil
+	}
+	j := join{Input: input, nodes: make([]allocate.Node, 0, len(input.Nodes)+len(input.Records))}
+	j.nodes = append(j.nodes, input.Nodes...)
+	for _, record := range input.Records {
+		j.nodes = append(j.nodes, record.Node)
+	}
+	data := j.matchInspections()
+	if j.report.Failed() {
+		return Result{}, nil, j.report.Err()
+	}
+
+	needingData := 0
+	for rule := range input.Rules.All() {
+		if rule.NeedsData {
+			needingData++
+		}
+	}
+	var result Result
+	for i := range j.nodes {
+		if found, inspected := data[i]; inspected || needingData < input.Rules.Len() {
+			result.Outcomes = append(result.Outcomes, j.inspect(i, found))
+		}
+	}
+	slices.SortStableFunc(result.Outcomes, func(a, b Outcome) int { return strings.Compare(a.Node, b.Node) })
+	if uninspected := len(j.nodes) - len(data); needingData > 0 && uninspected > 0 {
+		j.report.Warnf(source.Position{}, source.Ignored, "%s %s no inspection data, and so skipped %s that %s it",
+			prose.Count(uninspected, "node"), prose.Agree(uninspected, "has", "have"),
+			prose.Count(needingData, "rule"), prose.Agree(needingData, "needs", "need"))
+	}
+	result.Nodes, result.Unfired = j.nodes, j.unfired(result.Outcomes)
+	return result, j.report.Warnings(), nil
+}
+
+// A join is the state of one call to Inspect.
+type join struct {
+	Input
+	nodes  []allocate.Node // as in Result
+	report source.Report
+}
+
+// record returns the Record of the i'th node, or nil.
+func (j *join) record(i int) *Record {
+	if i -= len(j.Nodes); i >= 0 && i < len(j.Records) {
+		return &j.Records[i]
+	}
+	return nil
+}
+
+// matchInspections returns each node's data by index, and adds the nodes that
+// only an inspection names.
+func (j *join) matchInspections() map[int]*Inspection {
+	if len(j.Inspections) == 0 {
+		return nil
+	}
+	owners := map[string][]int{}
+	uuids := map[string][]string{} // the keys that each UUID, in lower case, would match
+	for _, inspection := range j.Inspections {
+		if _, seen := owners[inspection.Node]; !seen {
+			owners[inspection.Node] = nil
+			uuids[strings.ToLower(inspection.Node)] = append(uuids[strings.ToLower(inspection.Node)], inspection.Node)
+		}
+	}
+	claim := func(key string, i int) {
+		if others, wanted := owners[key]; wanted && !slices.Contains(others[max(len(others)-1, 0):], i) {
+			owners[key] = append(others, i)
+		}
+	}
+	for i := range j.nodes {
+		if claim(j.nodes[i].Name, i); j.record(i) != nil {
+			for _, key := range uuids[strings.ToLower(j.record(i).UUID)] {
+				claim(key, i)
+			}
+		}
+	}
+	given := len(j.nodes)
+	for _, key := range slices.Sorted(maps.Keys(owners)) {
+		if owners[key] == nil {
+			owners[key] = []int{len(j.nodes)}
+			j.nodes = append(j.nodes, allocate.Node{Name: key})
+		}
+	}
+
+	inspections := slices.Clone(j.Inspections)
+	slices.SortStableFunc(inspections, func(a, b Inspection) int { return strings.Compare(a.Source.String(), b.Source.String()) })
+	data := make(map[int]*Inspection, len(inspections))
+	for n, inspection := range inspections {
+		switch i := owners[inspection.Node][0]; {
+		case inspection.Node == "":
+			j.report.Errorf(inspection.Source, source.Missing, "this inspection data names no node")
+		case python.Value(inspection.Data).Kind() != python.DictKind:
+			j.fail(inspection, source.Invalid, "the inspection data of %s must be a map")
+		case len(owners[inspection.Node]) > 1:
+			j.fail(inspection, source.Conflict, "%s is the name or UUID of more than one node, so its inspection data has no owner")
+		case data[i] != nil:
+			inspection.Node = j.nodes[i].Name
+			j.fail(inspection, source.Duplicate, "the node %s has inspection data twice"+alsoAt(data[i].Source))
+		default:
+			if data[i] = &inspections[n]; i >= given {
+				j.nodes[i].Source = inspection.Source
+			}
+		}
+	}
+	return data
+}
+
+func alsoAt(at source.Position) string {
+	if at == (source.Position{}) {
+		return ""
+	}
+	return ": here and in " + strings.ReplaceAll(at.String(), "%", "%%")
+}
+
+func (j *join) fail(inspection Inspection, kind source.Kind, format string) {
+	j.report.Fail(source.Diagnostic{
+		Position: inspection.Source, Kind: kind, Subjects: []string{inspection.Node},
+		Message: fmt.Sprintf(format, prose.Name(inspection.Node)),
+	})
+}
+
+// unfired also warns of each such rule, with what it saw on one node.
+func (j *join) unfired(outcomes []Outcome) (unfired []rules.Info) {
+	for n, rule := range slices.Collect(j.Rules.All()) {
+		fired, example, best := false, "", 0
+		for _, outcome := range outcomes {
+			if len(outcome.Trace) == 0 {
+				continue
+			}
+			step := outcome.Trace[n]
+			if fired = step.Status == rules.Fired || step.Status == rules.Failed; fired {
+				break
+			}
+			// The node that got furthest says the most.
+			if progress := 1 + len(step.Checks); progress > best {
+				example, best = fmt.Sprintf("; on %s, %s", prose.Name(outcome.Node), obstacle(step)), progress
+			}
+		}
+		if !fired {
+			unfired = append(unfired, rule)
+			j.report.Warn(source.Diagnostic{
+				Position: rule.Source, Kind: source.Suspect, Subjects: []string{rule.Name},
+				Message: fmt.Sprintf("the rule %q fired on no node%s", rule.Name, example),
+			})
+		}
+	}
+	return unfired
+}
+
+func obstacle(step rules.Step) string {
+	switch step.Status {
+	case rules.NotMet:
+		last := len(step.Checks) - 1
+		for last > 0 && step.Checks[last].Held { // a loop goes on past the item that decides it
+			last--
+		}
+		return step.Checks[last].String()
+	case rules.OutOfScope:
+		return "inspection_scope is not the rule's scope"
+	case rules.NoData:
+		return "there is no inspection data"
+	case rules.Errored:
+		return prose.Line(step.Message)
+	default:
+		return "another rule stopped the inspection first"
+	}
+}

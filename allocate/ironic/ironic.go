@@ -1,0 +1,168 @@
+// Package ironic reads the nodes of OpenStack Ironic, as its API and its command
+// line client print them.
+//
+// A node's capabilities, resource_class and conductor_group become labels. A node
+// is available if it is free to deploy, or is active with a profile, which makes it
+// a holder of that profile: see [allocate.Role]. Any other is unavailable, with
+// the reason. Credentials are masked as the file is read.
+package ironic
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/fleet"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/freeform"
+	"github.com/muster/muster/internal/noderecord"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/internal/python"
+	"github.com/muster/muster/internal/secret"
+	"github.com/muster/muster/traits/rules"
+)
+
+// ReadNodes reads JSON or YAML that holds one node, a list of nodes or the API's
+// {"nodes": [...]}, with the API's keys or the column titles of older clients. A
+// node without a name is named by its UUID.
+//
+// Plan with each record's Node, or pass the records to [fleet.Inspect] first.
+func ReadNodes(file source.File) ([]fleet.Record, []source.Diagnostic, error) {
+	r := reader{doc: document.Open(file), seen: map[[2]string]int{}, warned: map[string]bool{}}
+	r.doc.LastKeyWins = true
+	for _, root := range r.doc.Roots() {
+		if root.Has("nodes") {
+			if next := root.Get("next"); next.IsSet() {
+				next.Warnf(source.Suspect, "this is one page of a longer list, so nodes may be missing")
+			}
+			if root = root.Get("nodes").Require("the list of nodes"); !root.IsSet() {
+				continue
+			}
+		}
+		if root.Kind() != document.List {
+			r.node(root)
+		}
+		for item := range root.Items() {
+			r.node(item)
+		}
+	}
+	return document.Finish(r.doc, r.records)
+}
+
+type reader struct {
+	doc     *document.Document
+	records []fleet.Record
+	seen    map[[2]string]int // the line of each name and UUID
+	warned  map[string]bool
+}
+
+// apiKey turns a column title such as "Instance UUID" into the API's key.
+func apiKey(title string) string {
+	key := strings.ReplaceAll(strings.ToLower(title), " ", "_")
+	if key == "provisioning_state" {
+		return "provision_state"
+	}
+	return key
+}
+
+func (r *reader) node(v document.Value) {
+	places := map[string]document.Value{}
+	var fields []python.Field
+	for title, value := range v.Fields() {
+		key := apiKey(title)
+		if _, repeated := places[key]; repeated {
+			value.Errorf(source.Duplicate, "%s is given twice, in two spellings", prose.Name(key))
+			continue
+		}
+		places[key] = value
+		fields = append(fields, python.Field{Key: key, Value: freeform.Value(value)})
+	}
+	name, uuid := places["name"].AsText("name"), places["uuid"].AsText("uuid")
+	if _, hasState := places["provision_state"]; uuid == "" && (name == "" || !hasState) {
+		v.Errorf(source.WrongFormat, "this is not an Ironic node, which has a uuid, or a name and a provision_state")
+		return
+	}
+	r.once(v, "name", cmp.Or(name, uuid))
+	if name != "" {
+		r.once(v, "UUID", strings.ToLower(uuid))
+	}
+	r.checkFields(v, places)
+
+	record := secret.Redact(python.Dict(fields...))
+	if record.Get("properties", "capabilities").Kind() == python.DictKind {
+		record = noderecord.WithCapabilities(record, noderecord.Capabilities(record))
+	}
+	machine, problems := noderecord.Machine(record)
+	for _, problem := range problems {
+		places[problem.Keys[0]].Get(problem.Keys[1:]...).Warnf(source.Suspect, "%s", problem.Message)
+	}
+	_, hasProfile := machine.Labels.Get(allocate.ProfileLabel)
+	reason := prose.Line(obstacle(record, hasProfile))
+	r.records = append(r.records, fleet.Record{
+		UUID: uuid, Fields: rules.Value(record),
+		Node: allocate.Node{
+			Name: cmp.Or(name, uuid), Traits: machine.Traits, Properties: machine.Properties, Labels: machine.Labels,
+			Unavailable: reason != "", Reason: reason, Source: v.Position(),
+		},
+	})
+}
+
+func (r *reader) once(v document.Value, what, text string) {
+	if line, repeated := r.seen[[2]string{what, text}]; repeated && text != "" {
+		v.Errorf(source.Duplicate, "the node on line %d has the %s %s too", line, what, prose.Name(text))
+	}
+	r.seen[[2]string{what, text}] = v.Position().Line
+}
+
+func (r *reader) checkFields(node document.Value, places map[string]document.Value) {
+	for _, key := range []string{"provision_state", "power_state", "instance_uuid", "resource_class", "conductor_group"} {
+		places[key].AsText(key)
+	}
+	for _, key := range []string{"maintenance", "retired"} {
+		if _, ok := noderecord.Flag(freeform.Value(places[key])); !ok {
+			places[key].AsBool(key)
+		}
+	}
+	if v := places["properties"]; v.IsSet() && v.Kind() != document.Map {
+		v.Errorf(source.Invalid, "properties must be a map")
+	}
+	for item := range places["traits"].AsList("traits") {
+		item.Require("a trait").AsText("a trait")
+	}
+	absent := slices.DeleteFunc([]string{"properties", "provision_state", "power_state", "maintenance", "instance_uuid"},
+		func(key string) bool { return places[key].Kind() != document.Absent })
+	if list := prose.List(absent, prose.Name, "or"); list != "" && !r.warned[list] {
+		r.warned[list] = true
+		node.Warnf(source.Missing, "this listing does not show %s; list the nodes with --long, or from /v1/nodes/detail", list)
+	}
+}
+
+// obstacle says why a node is neither free nor a holder, or returns "".
+func obstacle(record python.Value, hasProfile bool) string {
+	state, stateShown := record.Lookup("provision_state")
+	power, powerShown := record.Lookup("power_state")
+	retired, _ := noderecord.Flag(record.Get("retired"))
+	switch maintenance := noderecord.Maintenance(record); {
+	case maintenance != "":
+		return maintenance
+	case !stateShown:
+		return "its provision state is not in the listing"
+	case state.String() == "active" && hasProfile:
+		return ""
+	case state.String() == "active":
+		return "active, without a profile"
+	case state.Truth() && state.String() != "available": // the oldest API says null for available
+		return "its provision state is " + state.String()
+	case record.Get("instance_uuid").Truth():
+		return "claimed by the instance " + record.Get("instance_uuid").String()
+	case retired:
+		return "retired"
+	case powerShown && !power.Truth():
+		return "it has no power state"
+	case power.String() == "error":
+		return "its power state is error"
+	}
+	return ""
+}
