@@ -110,7 +110,7 @@ func (m Mismatch) aboutDevices() string {
 	case test.parts != nil:
 		text = fmt.Sprintf("has %s of the %s needed for %s", has, c.constraint.min, c.demand())
 	case test.all && n > 0:
-		text = fmt.Sprintf("has %s%s and %s more, needs only the former", has, test.with(), m.Short)
+		text = fmt.Sprintf("has %s%s, needs all %d", has, test.with(), n+m.Short.whole)
 	case test.all:
 		text = fmt.Sprintf("has %s%s, needs at least 1 and no others", has, test.with())
 	case c.constraint.Equal(Fixed(Number(0))):
