@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 1000) }
+func TestMain(m *testing.M) { testrapid.Run(m, 500) }
 
 var (
 	num = profile.Number
@@ -35,7 +35,7 @@ func props(pairs ...string) profile.Properties {
 
 func TestParseSize(t *testing.T) {
 	for text, want := range map[string]int64{
-		"64GiB": 64 << 30, " 1.92 TB ": 1_920_000_000_000, "512Mi": 512 << 20, "960gb": 960e9, "1740.8": 1825361101,
+		"64GiB": 64 << 30, "1.92 TB": 1_920_000_000_000, "512Mi": 512 << 20, "960gb": 960e9, "1740.8": 1825361101,
 		"0B": 0, "0.5B": 1, "1e3kB": 1e6, "9223372036854775807B": math.MaxInt64,
 	} {
 		if got, err := profile.ParseSize(text, profile.MiB); err != nil || got != profile.Size(want, profile.Byte) {

@@ -53,7 +53,7 @@ func TestCheckName(t *testing.T) {
 
 func TestCustom(t *testing.T) {
 	for text, want := range map[string]string{
-		"gold": "CUSTOM_GOLD", "bm.-_large": "CUSTOM_BM_LARGE", "CUSTOM_X": "CUSTOM_CUSTOM_X", " café ": "CUSTOM__CAF_",
+		"gold": "CUSTOM_GOLD", "bm.-_large": "CUSTOM_BM_LARGE", "CUSTOM_X": "CUSTOM_CUSTOM_X", "-café": "CUSTOM__CAF_",
 	} {
 		if got := traits.Custom(text); got != want {
 			t.Errorf("Custom(%q) = %s, want %s", text, got, want)

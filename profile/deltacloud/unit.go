@@ -100,10 +100,10 @@ func parseValue(name, unit, text string) (profile.Value, error) {
 	}
 	number, err := profile.ParseNumber(text)
 	switch {
-	case bytesIn(unit) != 0 && err == nil:
+	case bytesIn(unit) != 0 && number.Known():
 		return profile.ParseSize(text, bytesIn(unit))
-	case bytesIn(unit) == 0 && unit != countUnit && err != nil:
-		return profile.Text(text), nil
+	case bytesIn(unit) == 0 && unit != countUnit && !number.Known():
+		number, err = profile.Text(text), nil
 	}
 	return number, err
 }

@@ -1,6 +1,8 @@
 package profiletest
 
 import (
+	"slices"
+
 	"pgregory.net/rapid"
 
 	"github.com/muster/muster/profile"
@@ -25,7 +27,7 @@ func Conditions() *rapid.Generator[[]profile.Condition] { return compatible(Cond
 func compatible(one *rapid.Generator[profile.Condition]) *rapid.Generator[[]profile.Condition] {
 	return rapid.Map(rapid.SliceOfN(one, 0, 4), func(drawn []profile.Condition) (kept []profile.Condition) {
 		for _, c := range drawn {
-			if more := append(kept[:len(kept):len(kept)], c); profile.CheckConditions(more) == nil {
+			if more := append(slices.Clone(kept), c); profile.CheckConditions(more) == nil {
 				kept = more
 			}
 		}

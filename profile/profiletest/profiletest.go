@@ -129,7 +129,9 @@ func Instance(p profile.Profile) *rapid.Generator[profile.Instance] {
 			}
 			values[d.Name] = rapid.SampledFrom(choices).Draw(t, d.Name)
 		}
-		rapid.Bool().Draw(t, "unused") // rapid insists on a draw, even for an opaque profile
+		if !often(t, "has overrides") {
+			clear(values)
+		}
 		instance, err := p.Instance(profile.NewProperties(values))
 		if err != nil {
 			t.Fatalf("values that %v allows were refused: %v", p, err)
