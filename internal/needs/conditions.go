@@ -4,6 +4,7 @@ package needs
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/document"
@@ -12,17 +13,14 @@ import (
 )
 
 // Keys returns the keys that state conditions, followed by the caller's own.
-func Keys(own ...string) []string { return append([]string{"traits", "properties", "labels"}, own...) }
+func Keys(own ...string) []string {
+	return append([]string{"traits", "properties", "labels", "selector", "devices"}, own...)
+}
 
 // Read returns the conditions in a map, and reports those that are malformed or
 // contradict each other. The caller looks for unknown keys.
 func Read(v document.Value) []profile.Condition {
-	conditions := readTraits(v.Get("traits"))
-	for key, value := range v.Get("properties").AsMap("properties") {
-		if constraint, ok := readConstraint(key, value); ok {
-			conditions = append(conditions, profile.Property(profile.PropertyName(key), constraint))
-		}
-	}
+	conditions := append(readTraits(v.Get("traits")), readPropertyConditions(v.Get("properties"), "properties", readValue)...)
 	for key, value := range v.Get("labels").AsMap("labels") {
 		if values := value.AsTexts("the label " + key); len(values) > 0 {
 			conditions = append(conditions, profile.Label(key, values...))
@@ -30,8 +28,13 @@ func Read(v document.Value) []profile.Condition {
 			value.Errorf(source.Missing, "the label %q needs a value, or a list of them", key)
 		}
 	}
+	return checked(v, slices.Concat(conditions, readSelector(v.Get("selector")), readDeviceConditions(v.Get("devices")))...)
+}
+
+// checked returns the conditions, or none after reporting what is wrong with them.
+func checked(at document.Value, conditions ...profile.Condition) []profile.Condition {
 	if err := profile.CheckConditions(conditions); err != nil {
-		Fail(v, err)
+		Fail(at, err)
 		return nil
 	}
 	return conditions
@@ -90,62 +93,4 @@ func oneOrMany(v document.Value, what string) []document.Value {
 		items = append(items, item)
 	}
 	return items
-}
-
-// readConstraint reads a fixed value, a list of values or {min, max}.
-func readConstraint(key string, v document.Value) (profile.Constraint, bool) {
-	if v.Kind() == document.Map {
-		return readRange(key, v)
-	}
-	items := oneOrMany(v, key)
-	if len(items) == 0 {
-		v.Errorf(source.Missing, "the property %q needs a value, a list of values, or min and max", key)
-		return profile.Constraint{}, false
-	}
-	var values []profile.Value
-	for _, item := range items {
-		values = append(values, readValue(key, item.Require("a value of "+key)))
-	}
-	constraint := profile.Enum(values...)
-	return constraint, !constraint.Empty()
-}
-
-func readRange(key string, v document.Value) (profile.Constraint, bool) {
-	v.OnlyKeys("the range of "+key, "min", "max")
-	var constraint profile.Constraint
-	for _, end := range []struct {
-		key   string
-		bound func(profile.Value) profile.Constraint
-	}{{"min", profile.AtLeast}, {"max", profile.AtMost}} {
-		given := v.Get(end.key)
-		value := readValue(key, given)
-		if _, isText := value.Text(); isText {
-			given.Errorf(source.Invalid, "the %s of %q must be a number or a size, not %s", end.key, key, given.Describe())
-		} else if value.Known() {
-			constraint = constraint.Intersect(end.bound(value))
-		}
-	}
-	if constraint.Empty() {
-		v.Errorf(source.Conflict, "the range of %q is empty: min is above max, or only one has a unit", key)
-	}
-	return constraint, !constraint.Empty()
-}
-
-// readValue returns the value of a property, which is unknown after a fault.
-func readValue(key string, v document.Value) profile.Value {
-	if !v.IsScalar() {
-		v.AsText("the property " + key)
-		return profile.Value{}
-	}
-	text := v.Text()
-	value, err := profile.ParseProperty(key, text)
-	if err != nil {
-		v.Errorf(source.Invalid, "%s: %v", key, err)
-	}
-	// Quotes keep a version such as "1.10" from becoming the number 1.1.
-	if _, _, isNumber := profile.FormatProperty("", value); v.Kind() == document.String && isNumber &&
-		key != profile.CPUs && value.String() != text {
-		return profile.Text(text)
-	}
-	return value
 }

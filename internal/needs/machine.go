@@ -62,17 +62,17 @@ func (m *Machines) checkTrait(v document.Value) bool {
 
 // Properties reads a map of values, in which null stands for unknown.
 func (m *Machines) Properties(v document.Value) profile.Properties {
-	return m.properties.read(v, readProperties)
+	return m.properties.read(v, func(v document.Value) profile.Properties { return readProperties(v, readValue) })
 }
 
-func readProperties(v document.Value) profile.Properties {
+func readProperties(v document.Value, read valueReader) profile.Properties {
 	values := map[string]profile.Value{}
 	for key, value := range v.AsMap("properties") {
 		name := profile.PropertyName(key)
 		if _, given := values[name]; given {
 			value.Errorf(source.Duplicate, "%s is given twice, with and without a unit in its key", name)
 		}
-		values[name] = readValue(key, value)
+		values[name] = read(key, value)
 	}
 	return profile.NewProperties(values)
 }
@@ -101,7 +101,7 @@ func (m *Machines) Devices(v document.Value) profile.Devices {
 				byKind[kind] = nil
 			}
 			for device := range list.AsList("the devices of kind " + kind) {
-				byKind[kind] = append(byKind[kind], readProperties(device))
+				byKind[kind] = append(byKind[kind], readProperties(device, deviceValues(kind)))
 			}
 		}
 		return profile.NewDevices(byKind)
