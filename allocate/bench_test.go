@@ -36,7 +36,10 @@ func BenchmarkSolve(b *testing.B) {
 }
 
 func BenchmarkManyRoles(b *testing.B) {
-	benchmarkSolve(b, fleetgen.Problem(fleetgen.Shapes()["unique"], 2000, 1000, 1))
+	shapes := fleetgen.Shapes()
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		b.Run(name, func(b *testing.B) { benchmarkSolve(b, fleetgen.Problem(shapes[name], 2000, 1000, 1)) })
+	}
 }
 
 func BenchmarkScaling(b *testing.B) {

@@ -34,6 +34,7 @@ type tree struct {
 	limits []limit
 	// The offers are the arcs from firstOffer up to endOffers.
 	firstOffer, endOffers flow.Arc
+	bestDiscount          int64 // the most that the role takes off a node's own cost
 }
 
 // A limit is the arc into one domain of a role.
@@ -131,7 +132,7 @@ func (b *treeBuilder) add(r *role, eligible []int32) error {
 		b.AddArc(b.parent[e], class, b.classes.size[class]+1, 0)
 	}
 	t.endOffers = b.Arcs()
-	b.price(r, eligible, b.cost[t.firstOffer:t.endOffers])
+	t.bestDiscount = b.price(r, eligible, b.cost[t.firstOffer:t.endOffers])
 	b.trees = append(b.trees, t)
 	return nil
 }
@@ -209,7 +210,7 @@ func (b *treeBuilder) addLimits(limits []limit, r *role, spread int, eligible []
 }
 
 // price sets the cost of each eligible class in a role.
-func (b *treeBuilder) price(r *role, eligible []int32, costs []int64) {
+func (b *treeBuilder) price(r *role, eligible []int32, costs []int64) (bestDiscount int64) {
 	c := b.classes
 	for e, class := range eligible {
 		costs[e] = int64(c.cost[class])
@@ -235,9 +236,12 @@ func (b *treeBuilder) price(r *role, eligible []int32, costs []int64) {
 			costs[e] -= preference.Weight * int64(isZero(unmet))
 		}
 	}
-	for _, cost := range costs {
-		b.dearest = max(b.dearest, cost, -cost)
+	dearest := b.dearest
+	for e, cost := range costs {
+		dearest, bestDiscount = max(dearest, cost, -cost), max(bestDiscount, int64(c.cost[eligible[e]])-cost)
 	}
+	b.dearest = dearest
+	return bestDiscount
 }
 
 // domain describes a limit of a role.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/flow"
+	"github.com/muster/muster/internal/order"
 )
 
 // Options adjusts [Solve]. The zero Options asks for the best plan.
@@ -47,10 +48,10 @@ func (n *network) solve(o Options) (Result, error) {
 	seats := n.openSeats(seating)
 	var kept []int64
 	if cost := n.keepingCosts(); cost != nil {
-		kept = n.Minimize(cost)
+		kept = n.Minimize(cost, nil)
 		n.Freeze(kept, func(a flow.Arc) int64 { return cost[a] })
 	}
-	cheapest := n.Minimize(n.cost)
+	cheapest := n.Minimize(n.cost, n.hint())
 	if err := n.meter.Err(); errors.Is(err, flow.ErrOverflow) {
 		return Result{}, tooCostly(err)
 	} else if err != nil {
@@ -186,4 +187,32 @@ func (n *network) keepingCosts() []int64 {
 		}
 	}
 	return cost
+}
+
+// hint guesses the potentials as if each role could have the nodes that suit it
+// best, and the dearest nodes were left idle.
+func (n *network) hint() []int64 {
+	c := n.classes
+	hint, keys := make([]int64, n.Vertices()), make([]uint64, c.count())
+	for class, cost := range c.cost {
+		keys[class] = uint64(int64(cost) + largestCost)
+	}
+	seats := 0
+	for _, t := range n.trees {
+		seats += int(n.Flow(t.seats))
+	}
+	var margin int64
+	for _, class := range order.OfNumbers(keys) {
+		if margin, seats = int64(c.cost[class]), seats-int(c.size[class]); seats <= 0 {
+			break
+		}
+	}
+	for _, t := range n.trees {
+		hint[t.root] = t.bestDiscount - margin
+		for _, l := range t.limits {
+			_, domain := n.Ends(l.arc)
+			hint[domain] = hint[t.root]
+		}
+	}
+	return hint
 }

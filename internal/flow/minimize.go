@@ -2,6 +2,7 @@ package flow
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/muster/muster/internal/checked"
 )
@@ -9,13 +10,13 @@ import (
 // ErrOverflow says that the costs along a path could exceed 64 bits.
 var ErrOverflow = errors.New("the costs are too large to add up in 64 bits")
 
-// largestPotential leaves room to subtract two potentials and add a cost.
-const largestPotential = 1 << 61
+// largestPotential leaves room to add up four potentials or shifts and a cost.
+const largestPotential = 1 << 60
 
 // CheckRange returns ErrOverflow unless Minimize can work with paths that have
 // so many arcs of up to that cost.
 func CheckRange(largestCost int64, costlyArcs int) error {
-	if total, ok := checked.Mul(largestCost, int64(costlyArcs)); !ok || total > largestPotential/8 {
+	if total, ok := checked.Mul(largestCost, int64(costlyArcs)); !ok || total > largestPotential/4 {
 		return ErrOverflow
 	}
 	return nil
@@ -29,31 +30,48 @@ type minimizer struct {
 	cost      []int64
 	potential []int64
 	excess    []int64
+
+	hubs   []Vertex
+	anchor []int32 // for each vertex, an index in hubs; see lanes
 }
 
 // Minimize reroutes the flow so that it costs least, keeping the balance at every
 // vertex. It returns potentials that prove it: an arc with a positive reduced
 // cost is empty, and one with a negative reduced cost is full, unless frozen.
-func (n *Network) Minimize(cost []int64) []int64 {
+//
+// The hint, which may be nil, guesses the potentials of the hubs.
+func (n *Network) Minimize(cost, hint []int64) []int64 {
 	n.ensureLinked()
-	m := &minimizer{Network: n, cost: cost, potential: n.guessPotentials(cost), excess: make([]int64, n.Vertices())}
-	m.settleParts()
-
-	// The guess is usually within a few units, and then one window is enough. If
-	// not, ever more low bits of the costs are ignored until the flow balances, and
-	// are then brought back two at a time.
-	const bitsPerStep = 2
-	w, shift := &window{minimizer: m}, 0
-	for !w.balance(shift, narrowest) {
-		shift += bitsPerStep
+	m := &minimizer{
+		Network: n, cost: cost, potential: n.guessPotentials(cost, hint),
+		excess: make([]int64, n.Vertices()), anchor: make([]int32, n.Vertices()),
 	}
-	for shift > 0 {
-		shift -= bitsPerStep
-		for width := int32(narrowest); !w.balance(shift, width); {
-			width = min(2*width, widest)
+	for v, hub := range n.hub {
+		if hub {
+			m.anchor[v], m.hubs = int32(len(m.hubs)), append(m.hubs, Vertex(v))
 		}
 	}
+	m.startFromHubs()
+	s := &localSearch{minimizer: m, seen: make([]visit, m.Vertices())}
+	s.settleAll(m.hub)
+	if !slices.ContainsFunc(m.excess, func(excess int64) bool { return excess != 0 }) {
+		return m.potential
+	}
+	// Lanes take memory and time for each pair of hubs.
+	if pairs := len(m.hubs) * len(m.hubs); pairs <= max(len(cost)/8, 1<<16) {
+		m.trade(s.seen, s.round)
+	} else {
+		s.settleAll(make([]bool, m.Vertices()))
+	}
 	return m.potential
+}
+
+// checked stops the work if a potential has grown too large.
+func (m *minimizer) checked(potential int64) int64 {
+	if max(potential, -potential) > largestPotential && m.meter.err == nil {
+		m.meter.err = ErrOverflow
+	}
+	return potential
 }
 
 // reduced returns the reduced cost of a half.

@@ -3,7 +3,10 @@
 // docs/algorithm.md explains the method.
 package flow
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // A Vertex and an Arc are numbered from 0, in the order that they were added.
 type (
@@ -23,6 +26,8 @@ type graph struct {
 	halves []half
 	out    []int32 // the halves that leave each vertex v, from first[v] to first[v+1]
 	first  []int32
+	// Until Minimize is called, the halves of v from used[v] on have never had room.
+	used []int32
 }
 
 func (g *graph) leaving(v Vertex) []int32 { return g.out[g.first[v]:g.first[v+1]] }
@@ -32,22 +37,38 @@ func (g *graph) push(h, amount int32) {
 	g.halves[h^1].room += amount
 }
 
-// link fills in out and first, reusing their memory.
+// link lists the halves that leave each vertex.
 func (g *graph) link(vertices int) {
-	first := zeroed(g.first, vertices+2)
+	g.first = make([]int32, vertices+1)
 	for _, h := range g.halves {
-		first[h.to+2]++
+		g.first[h.to+1]++
 	}
 	for v := range vertices {
-		first[v+2] += first[v+1]
+		g.first[v+1] += g.first[v]
 	}
-	g.out = resized(g.out, len(g.halves))
-	for h := range g.halves {
-		next := &first[g.halves[h^1].to+1]
-		g.out[*next] = int32(h)
-		*next++
+	g.out, g.used = make([]int32, len(g.halves)), slices.Clone(g.first[:vertices])
+	unused := slices.Clone(g.first[1:])
+	for h, e := range g.halves {
+		if v := g.halves[h^1].to; e.room > 0 {
+			g.out[g.used[v]] = int32(h)
+			g.used[v]++
+		} else {
+			unused[v]--
+			g.out[unused[v]] = int32(h)
+		}
 	}
-	g.first = first
+}
+
+// use brings a half that is about to gain room among the used ones of its vertex.
+func (g *graph) use(h int32) {
+	const fasterNotToLook = 1024
+	v := g.halves[h^1].to
+	if unused := g.out[g.used[v]:g.first[v+1]]; len(unused) > fasterNotToLook {
+		g.used[v] = g.first[v+1]
+	} else if at := slices.Index(unused, h); at >= 0 {
+		unused[0], unused[at] = h, unused[0]
+		g.used[v]++
+	}
 }
 
 // A Network is vertices, and arcs with a capacity and a flow. Add all of them
@@ -72,8 +93,8 @@ func (n *Network) AddVertex(hub bool) Vertex {
 	return Vertex(len(n.hub) - 1)
 }
 
-// AddArc adds an arc that already carries some flow. It is fastest to add the
-// arcs into a vertex before those out of it.
+// AddArc adds an arc that already carries some flow. The arcs into a vertex must
+// come before those out of it.
 func (n *Network) AddArc(tail, head Vertex, capacity, flow int32) Arc {
 	n.halves = append(n.halves, half{head, capacity - flow}, half{tail, flow})
 	return Arc(len(n.halves)/2 - 1)
@@ -174,15 +195,3 @@ func (m *Meter) Steps() int64 { return m.steps }
 
 // Err returns why the work stopped, or nil.
 func (m *Meter) Err() error { return m.err }
-
-func resized[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
-}
-
-func zeroed[T any](s []T, n int) []T {
-	clear(s[:min(cap(s), n)])
-	return resized(s, n)
-}

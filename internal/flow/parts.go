@@ -1,46 +1,46 @@
 package flow
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// settleParts gives each part its cheapest flow, as if the hubs had no end of
-// supply at their present potentials. After it only hubs are out of balance.
-func (m *minimizer) settleParts() {
-	m.startFromHubs()
-	s := &localSearch{minimizer: m, seen: make([]visit, m.Vertices())}
-	for _, direction := range []direction{backward, forward} {
-		for v, hub := range m.hub {
-			for !hub && direction.sign*m.excess[v] > 0 {
-				if !s.settle(Vertex(v), direction) {
+// startFromHubs empties the parts, and gives each of their vertices the cost of
+// the cheapest way to it. It relies on arcs into a vertex coming before those out.
+func (m *minimizer) startFromHubs() {
+	priced := slices.Clone(m.hub)
+	for i, cost := range m.cost {
+		along, against := m.halves[2*i], m.halves[2*i+1]
+		if along.room|against.room == 0 {
+			continue
+		}
+		tail, head := against.to, along.to
+		way := m.potential[tail] + cost
+		if !priced[head] || way < m.potential[head] && !m.hub[head] {
+			m.potential[head], m.anchor[head], priced[head] = way, m.anchor[tail], true
+		}
+		if way < m.potential[head] {
+			m.fill(int32(2 * i))
+		} else if against.room > 0 && (way > m.potential[head] || !m.hub[head]) {
+			m.fill(int32(2*i + 1))
+		}
+	}
+	m.meter.Spend(len(m.cost))
+}
+
+// settleAll balances every vertex that is not open. An open one gives or takes
+// any amount at its present potential.
+func (s *localSearch) settleAll(open []bool) {
+	s.open = open
+	for _, d := range []direction{backward, forward} {
+		for v, isOpen := range open {
+			for !isOpen && d.sign*s.excess[v] > 0 {
+				if !s.settle(Vertex(v), d) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// startFromHubs empties the parts, and gives each of their vertices the cost of
-// the cheapest way to it.
-func (m *minimizer) startFromHubs() {
-	priced := make([]bool, m.Vertices())
-	for a := range m.Arcs() {
-		tail, head := m.Ends(a)
-		if m.hub[head] || m.halves[2*a].room|m.halves[2*a+1].room == 0 {
-			continue
-		}
-		if way := m.potential[tail] + m.cost[a]; !priced[head] || way < m.potential[head] {
-			m.potential[head], priced[head] = way, true
-		}
-	}
-	for a := range m.Arcs() {
-		tail, head := m.Ends(a)
-		reduced := m.cost[a] + m.potential[tail] - m.potential[head]
-		if reduced < 0 {
-			m.fill(2 * a)
-		} else if m.halves[2*a+1].room > 0 && (reduced > 0 || !m.hub[head]) {
-			m.fill(2*a + 1)
-		}
-	}
-	m.meter.Spend(2 * len(m.cost))
 }
 
 // A direction lets one search serve both an excess and a deficit.
@@ -57,6 +57,7 @@ var (
 // A localSearch is Dijkstra's, from one vertex to the nearest that can balance it.
 type localSearch struct {
 	*minimizer
+	open    []bool
 	seen    []visit
 	round   int64
 	queue   []queued // a binary heap
@@ -80,12 +81,12 @@ func (s *localSearch) settle(start Vertex, d direction) bool {
 	if exit < 0 {
 		return false
 	}
-	for _, v := range s.settled {
-		s.potential[v] -= d.sign * (distance - s.seen[v].distance)
-	}
 	end := s.halves[exit].to
+	for _, v := range s.settled {
+		s.potential[v], s.anchor[v] = s.checked(s.potential[v]-d.sign*(distance-s.seen[v].distance)), s.anchor[end]
+	}
 	amount := d.sign * s.excess[start]
-	if !s.hub[end] {
+	if !s.open[end] {
 		amount = min(amount, -d.sign*s.excess[end])
 	}
 	for h := exit; h >= 0; h = s.seen[s.halves[h^1].to].by {
@@ -125,7 +126,7 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 			if far > distance {
 				continue
 			}
-			if wants := -d.sign * s.excess[there]; s.hub[there] || wants > 0 {
+			if wants := -d.sign * s.excess[there]; s.open[there] || wants > 0 {
 				if far < distance || wants > need {
 					exit, distance, need = h, far, wants
 				}

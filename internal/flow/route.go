@@ -10,7 +10,6 @@ import (
 type router struct {
 	*graph
 	meter  *Meter
-	end    []int32 // only the halves from first[v] to end[v] may be used
 	excess []int64 // a deficit if negative
 
 	level   []int32
@@ -56,7 +55,7 @@ func (r *router) label(sources []Vertex, deficits int) bool {
 	found := 0
 	for i := 0; i < len(r.reached) && found < deficits; i++ {
 		v := r.reached[i]
-		usable := r.out[r.first[v]:r.end[v]]
+		usable := r.out[r.first[v]:r.used[v]]
 		if !r.meter.Spend(len(usable)) {
 			return false
 		}
@@ -84,7 +83,7 @@ func (r *router) drain(source Vertex, deficits *int) {
 			path, v = path[:0], source
 			continue
 		}
-		i, end, deeper := r.next[v], r.end[v], r.level[v]+1
+		i, end, deeper := r.next[v], r.used[v], r.level[v]+1
 		for ; i < end; i++ {
 			if e := r.halves[r.out[i]]; e.room > 0 && r.level[e.to] == deeper {
 				break
@@ -112,6 +111,9 @@ func (r *router) augment(source, sink Vertex, path []int32) {
 		amount = min(amount, r.halves[h].room)
 	}
 	for _, h := range path {
+		if r.halves[h^1].room == 0 {
+			r.use(h ^ 1)
+		}
 		r.push(h, amount)
 		if r.recording {
 			r.journal = append(r.journal, move{h, amount})
@@ -172,7 +174,7 @@ func (n *Network) router() *router {
 		n.ensureLinked()
 		size := n.Vertices()
 		n.search = &router{
-			graph: &n.graph, meter: n.meter, end: n.first[1:],
+			graph: &n.graph, meter: n.meter,
 			excess: make([]int64, size), level: make([]int32, size), next: make([]int32, size),
 		}
 	}

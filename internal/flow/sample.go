@@ -3,12 +3,13 @@ package flow
 // guessPotentials returns potentials for the hubs that are close to the final
 // ones, by solving a scale model: the hubs, and every eighth of the parts between
 // them. A poor guess costs time, never exactness.
-func (n *Network) guessPotentials(cost []int64) []int64 {
+func (n *Network) guessPotentials(cost, hint []int64) []int64 {
 	const (
 		scale       = 8
 		partsPerHub = 16 // with fewer, the model would be mostly noise
 	)
 	guess := make([]int64, n.Vertices())
+	copy(guess, hint)
 	part := n.parts()
 	hubs, parts := 0, 0
 	for v, hub := range n.hub {
@@ -23,6 +24,7 @@ func (n *Network) guessPotentials(cost []int64) []int64 {
 	}
 
 	model := New(n.meter, int(n.Arcs())/scale*9/8)
+	var modelHint []int64
 	inModel := make([]Vertex, n.Vertices())
 	for v, hub := range n.hub {
 		starts := !hub && part[v] == Vertex(v)
@@ -30,7 +32,7 @@ func (n *Network) guessPotentials(cost []int64) []int64 {
 			parts--
 		}
 		if inModel[v] = -1; hub || starts && parts%scale == 0 || !starts && inModel[part[v]] >= 0 {
-			inModel[v] = model.AddVertex(hub)
+			inModel[v], modelHint = model.AddVertex(hub), append(modelHint, guess[v])
 		}
 	}
 	modelCost := make([]int64, 0, cap(model.halves)/2)
@@ -48,7 +50,7 @@ func (n *Network) guessPotentials(cost []int64) []int64 {
 	}
 	n.meter.Spend(len(cost))
 
-	learnt := model.Minimize(modelCost)
+	learnt := model.Minimize(modelCost, modelHint)
 	for v, hub := range n.hub {
 		if hub {
 			guess[v] = learnt[inModel[v]]

@@ -1,0 +1,159 @@
+package flow
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// lanes ties every vertex to a hub, its anchor, so that one number moves all of
+// their potentials. It then keeps, for each pair of hubs, the cheapest halves that
+// lead from the vertices of one to those of the other. Their order does not
+// change as potentials move.
+type lanes struct {
+	*minimizer
+	shift []int64 // of each hub, still to be added to the potentials of its vertices
+
+	// These have an element for each pair of hubs.
+	entries [][]entry // the cheapest last; some may be out of date
+	bound   []int64   // no half that was left out has a lower key
+	least   []int64   // no half at all has a lower key
+
+	keep []int // for each hub, how many entries its lanes start with
+}
+
+// An entry's key is the reduced cost of its half, without the shifts.
+type entry struct {
+	key  int64
+	half int32
+}
+
+const endless = math.MaxInt64
+
+func newLanes(m *minimizer) *lanes {
+	const firstKeep = 8
+	hubs := len(m.hubs)
+	l := &lanes{
+		minimizer: m, shift: make([]int64, hubs), keep: slices.Repeat([]int{firstKeep}, hubs),
+		entries: make([][]entry, hubs*hubs), bound: slices.Repeat([]int64{endless}, hubs*hubs), least: make([]int64, hubs*hubs),
+	}
+	room := make([]entry, 2*firstKeep*len(l.entries))
+	for lane := range l.entries {
+		l.entries[lane], room = room[:0:2*firstKeep], room[2*firstKeep:]
+	}
+	for i, cost := range m.cost {
+		along, against := m.halves[2*i], m.halves[2*i+1]
+		from, to := int(m.anchor[against.to]), int(m.anchor[along.to])
+		if from == to {
+			continue
+		}
+		key := cost + m.potential[against.to] - m.potential[along.to]
+		if lane := from*hubs + to; key < l.bound[lane] && along.room > 0 {
+			l.collect(lane, entry{key, int32(2 * i)}, firstKeep)
+		}
+		if lane := to*hubs + from; against.room > 0 && -key < l.bound[lane] {
+			l.collect(lane, entry{-key, int32(2*i + 1)}, firstKeep)
+		}
+	}
+	for lane := range l.entries {
+		l.arrange(lane)
+	}
+	m.meter.Spend(len(m.cost))
+	return l
+}
+
+// collect adds an entry out of order, and drops the dearer half of a full lane.
+func (l *lanes) collect(lane int, e entry, keep int) {
+	list := append(l.entries[lane], e)
+	if len(list) == 2*keep {
+		slices.SortFunc(list, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
+		list, l.bound[lane] = list[:keep], list[keep-1].key
+	}
+	l.entries[lane] = list
+}
+
+func (l *lanes) arrange(lane int) {
+	slices.SortFunc(l.entries[lane], func(a, b entry) int { return cmp.Compare(b.key, a.key) })
+	l.noteLeast(lane)
+}
+
+func (l *lanes) noteLeast(lane int) {
+	if list := l.entries[lane]; len(list) > 0 {
+		l.least[lane] = list[len(list)-1].key
+	} else {
+		l.least[lane] = l.bound[lane]
+	}
+}
+
+// laneOf returns the lane that a half belongs in, or -1.
+func (l *lanes) laneOf(h int32) int {
+	from, to := l.anchor[l.halves[h^1].to], l.anchor[l.halves[h].to]
+	if from == to || l.halves[h].room == 0 {
+		return -1
+	}
+	return int(from)*len(l.hubs) + int(to)
+}
+
+// insert takes note of a half that has gained room or changed lanes. It returns
+// the lane if its least key fell, or else -1.
+func (l *lanes) insert(h int32) int {
+	lane := l.laneOf(h)
+	if lane < 0 {
+		return -1
+	}
+	e := entry{l.reduced(h), h}
+	if e.key >= l.bound[lane] {
+		return -1
+	}
+	at, _ := slices.BinarySearchFunc(l.entries[lane], e.key-1, func(a entry, key int64) int { return cmp.Compare(key, a.key) })
+	if l.entries[lane] = slices.Insert(l.entries[lane], at, e); e.key >= l.least[lane] {
+		return -1
+	}
+	l.least[lane] = e.key
+	return lane
+}
+
+// cheapest returns a half of the lane whose key is its least. If there is none, it
+// corrects the least key of this and perhaps other lanes, and reports false.
+func (l *lanes) cheapest(lane int) (half int32, ok bool) {
+	least := l.least[lane]
+	for list := l.entries[lane]; len(list) > 0; list = l.entries[lane] {
+		if e := list[len(list)-1]; l.laneOf(e.half) == lane && l.reduced(e.half) == e.key {
+			l.least[lane] = e.key
+			return e.half, e.key == least
+		}
+		l.entries[lane] = list[:len(list)-1]
+	}
+	if l.least[lane] = l.bound[lane]; l.bound[lane] == least {
+		l.refill(lane / len(l.hubs))
+	}
+	return 0, false
+}
+
+// refill collects the lanes from one hub again, with four times as many entries.
+func (l *lanes) refill(hub int) {
+	first, end := hub*len(l.hubs), (hub+1)*len(l.hubs)
+	l.keep[hub] = min(4*l.keep[hub], len(l.halves))
+	for lane := first; lane < end; lane++ {
+		l.entries[lane], l.bound[lane] = l.entries[lane][:0], endless
+	}
+	for v, anchor := range l.anchor {
+		if int(anchor) != hub {
+			continue
+		}
+		for _, h := range l.leaving(Vertex(v)) {
+			if lane := l.laneOf(h); lane >= 0 && l.reduced(h) < l.bound[lane] {
+				l.collect(lane, entry{l.reduced(h), h}, l.keep[hub])
+			}
+		}
+		l.meter.Spend(len(l.leaving(Vertex(v))))
+	}
+	for lane := first; lane < end; lane++ {
+		l.arrange(lane)
+	}
+}
+
+// tight reports whether a half has room and a reduced cost of zero.
+func (l *lanes) tight(h int32) bool {
+	return l.halves[h].room > 0 && l.reduced(h)+l.shift[l.anchor[l.halves[h^1].to]] == l.shift[l.anchor[l.halves[h].to]]
+}

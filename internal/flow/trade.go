@@ -1,0 +1,227 @@
+package flow
+
+import "slices"
+
+// A trader balances the hubs by successive shortest paths. It searches the hubs
+// alone, and looks into a part only where the cheapest lane leads through it.
+type trader struct {
+	*lanes
+
+	// The tree of hubs that the source reaches at a reduced cost of zero.
+	inTree []bool
+	tree   []int32
+	parent []int32
+	way    [][]int32 // the halves from the parent
+
+	// For each hub outside the tree, the cheapest lane to it from inside.
+	slack []int64
+	from  []int32
+
+	seen    []visit
+	round   int64
+	visited []Vertex
+	path    []int32
+}
+
+func (m *minimizer) trade(seen []visit, round int64) {
+	hubs := len(m.hubs)
+	t := &trader{
+		lanes: newLanes(m), seen: seen, round: round,
+		inTree: make([]bool, hubs), parent: make([]int32, hubs), way: make([][]int32, hubs),
+		slack: make([]int64, hubs), from: make([]int32, hubs),
+	}
+	// Taking turns spreads the work over the lanes, so that few run dry.
+	for busy := true; busy; {
+		busy = false
+		for source, v := range m.hubs {
+			if m.excess[v] > 0 && m.meter.err == nil {
+				t.sendFrom(int32(source))
+				busy = true
+			}
+		}
+	}
+	for v, anchor := range m.anchor {
+		m.potential[v] += t.shift[anchor]
+	}
+}
+
+// sendFrom grows the tree until it holds a deficit, and sends flow there.
+func (t *trader) sendFrom(source int32) {
+	t.tree = t.tree[:0]
+	for hub := range t.hubs {
+		t.inTree[hub], t.slack[hub] = false, endless
+	}
+	t.join(source)
+	for t.meter.Spend(2 * len(t.hubs)) {
+		to := t.nearest()
+		from := t.from[to]
+		h, ok := t.cheapest(int(from)*len(t.hubs) + int(to))
+		if !ok || t.reduced(h)+t.shift[from]-t.shift[to] != t.slack[to] {
+			t.findSlack(to)
+			continue
+		}
+		t.lower(t.slack[to])
+		if reached := t.cross(h); reached >= 0 && t.excess[t.hubs[reached]] < 0 {
+			t.augment(source, reached)
+			return
+		} else if reached >= 0 {
+			t.join(reached)
+		}
+	}
+}
+
+func (t *trader) join(hub int32) {
+	t.inTree[hub], t.slack[hub], t.tree = true, endless, append(t.tree, hub)
+	for to := range int32(len(t.hubs)) {
+		t.relax(hub, to)
+	}
+}
+
+func (t *trader) relax(from, to int32) {
+	if least := t.least[int(from)*len(t.hubs)+int(to)]; least != endless && !t.inTree[to] {
+		if slack := least + t.shift[from] - t.shift[to]; slack < t.slack[to] {
+			t.slack[to], t.from[to] = slack, from
+		}
+	}
+}
+
+func (t *trader) findSlack(to int32) {
+	t.slack[to] = endless
+	for _, from := range t.tree {
+		t.relax(from, to)
+	}
+}
+
+// nearest returns the hub with the least slack, and of those the one most in need.
+// There is one, because the flow could be balanced before.
+func (t *trader) nearest() int32 {
+	best := 0
+	for hub, slack := range t.slack {
+		if slack < t.slack[best] || slack == t.slack[best] && t.excess[t.hubs[hub]] < t.excess[t.hubs[best]] {
+			best = hub
+		}
+	}
+	return int32(best)
+}
+
+func (t *trader) lower(by int64) {
+	if by == 0 {
+		return
+	}
+	for hub, inTree := range t.inTree {
+		if inTree {
+			t.shift[hub] = t.checked(t.shift[hub] - by)
+		} else if t.slack[hub] != endless {
+			t.slack[hub] -= by
+		}
+	}
+}
+
+// cross tries to extend a tight half to a tight path from a hub in the tree to one
+// outside, and returns that hub. If there is no such path, the half has only been
+// holding the potentials back: cross moves one of its ends to the other's anchor.
+func (t *trader) cross(h int32) (reached int32) {
+	tail, head := t.halves[h^1].to, t.halves[h].to
+	start := t.probe(tail, backward)
+	if start < 0 {
+		t.reanchor(t.anchor[head])
+		return -1
+	}
+	t.path = append(t.trace(t.path[:0], start, backward), h)
+	end := t.probe(head, forward)
+	if end < 0 {
+		t.reanchor(t.anchor[tail])
+		return -1
+	}
+	crossed := len(t.path)
+	t.path = t.trace(t.path, end, forward)
+	slices.Reverse(t.path[crossed:])
+	reached = t.anchor[end]
+	t.parent[reached], t.way[reached] = t.anchor[start], append(t.way[reached][:0], t.path...)
+	return reached
+}
+
+// probe follows tight halves to a hub: backward to one in the tree, or forward to
+// one outside. If it finds none it returns -1, and visited holds all that it met.
+func (t *trader) probe(start Vertex, d direction) Vertex {
+	t.round++
+	t.seen[start], t.visited = visit{round: t.round, by: -1}, append(t.visited[:0], start)
+	if t.hub[start] {
+		return start
+	}
+	for i := 0; i < len(t.visited); i++ {
+		leaving := t.leaving(t.visited[i])
+		t.meter.Spend(len(leaving))
+		for _, h := range leaving {
+			there := t.halves[h].to
+			if !t.tight(h^d.flip) || t.seen[there].round == t.round {
+				continue
+			}
+			t.seen[there] = visit{round: t.round, by: h}
+			if !t.hub[there] {
+				t.visited = append(t.visited, there)
+			} else if t.inTree[t.anchor[there]] == (d == backward) {
+				return there
+			}
+		}
+	}
+	return -1
+}
+
+// trace appends the halves between a vertex that probe found and its start.
+func (t *trader) trace(path []int32, v Vertex, d direction) []int32 {
+	for h := t.seen[v].by; h >= 0; h = t.seen[t.halves[h^1].to].by {
+		path = append(path, h^d.flip)
+	}
+	return path
+}
+
+// reanchor moves the visited vertices to the side of the tree that a hub is on.
+func (t *trader) reanchor(hub int32) {
+	t.visited = slices.DeleteFunc(t.visited, func(v Vertex) bool { return t.inTree[t.anchor[v]] == t.inTree[hub] })
+	for _, v := range t.visited {
+		t.potential[v] = t.checked(t.potential[v] + t.shift[t.anchor[v]] - t.shift[hub])
+		t.anchor[v] = hub
+	}
+	for _, v := range t.visited {
+		t.meter.Spend(2 * len(t.leaving(v)))
+		for _, h := range t.leaving(v) {
+			t.note(h)
+			t.note(h ^ 1)
+		}
+	}
+}
+
+func (t *trader) note(h int32) {
+	if lane := t.insert(h); lane >= 0 && t.inTree[lane/len(t.hubs)] {
+		t.relax(int32(lane/len(t.hubs)), int32(lane%len(t.hubs)))
+	}
+}
+
+// augment pushes along the tree. Two of its ways may pass through one part, so
+// any loop is cut out first.
+func (t *trader) augment(source, sink int32) {
+	t.round++
+	for hub := sink; hub != source; hub = t.parent[hub] {
+		for _, h := range slices.Backward(t.way[hub]) {
+			// The last half out of a vertex skips whatever loops start there.
+			if tail := &t.seen[t.halves[h^1].to]; tail.round != t.round {
+				*tail = visit{round: t.round, by: h}
+			}
+		}
+	}
+	from, to := t.hubs[source], t.hubs[sink]
+	amount := min(t.excess[from], -t.excess[to])
+	t.path = t.path[:0]
+	for v := from; v != to; v = t.halves[t.seen[v].by].to {
+		t.path = append(t.path, t.seen[v].by)
+		amount = min(amount, int64(t.halves[t.seen[v].by].room))
+	}
+	for _, h := range t.path {
+		if t.push(h, int32(amount)); int64(t.halves[h^1].room) == amount {
+			t.insert(h ^ 1)
+		}
+	}
+	t.excess[from] -= amount
+	t.excess[to] += amount
+}
