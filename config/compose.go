@@ -1,0 +1,196 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/config/internal/order"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
+)
+
+// A Composition is documents taken together: one requirement for the allocator,
+// and a payload for each node. It is immutable, and the zero Composition is empty.
+type Composition struct {
+	documents   []*Document // in order of ID
+	conditional []*Document // those with a When
+	precedence  precedence
+	require     []demand
+	common      Payload
+}
+
+// Compose joins a flavor, an image and any other documents, in any order.
+//
+// Objects of one type merge key by key, and a list is one value. Two different
+// values for one path, or two conditions that no node can meet together, are a
+// [source.Conflict] whose subjects are the documents, unless one overrides the
+// other. A conflict that needs a node to meet two documents' When is only a
+// warning here, and an error of [Composition.Payload] for such a node.
+//
+// The error is a [*source.Error].
+func Compose(documents ...Document) (Composition, []source.Diagnostic, error) {
+	var report source.Report
+	byID := index(&report, documents)
+	c := Composition{precedence: newPrecedence(&report, byID)}
+	if report.Failed() {
+		return Composition{}, nil, report.Err()
+	}
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		if c.documents = append(c.documents, byID[id]); len(byID[id].When) > 0 {
+			c.conditional = append(c.conditional, byID[id])
+		}
+	}
+	always := c.impliedBy(nil)
+	c.require, c.common = c.precedence.demands(report.Fail, always), c.precedence.merge(report.Fail, always)
+	c.checkConditional(&report)
+	c.checkVersions(&report)
+	if report.Failed() {
+		c = Composition{}
+	}
+	return c, report.Warnings(), report.Err()
+}
+
+// impliedBy returns the documents whose When is among the conditions.
+func (c Composition) impliedBy(conditions []profile.Condition) []*Document {
+	return slices.DeleteFunc(slices.Clone(c.documents), func(d *Document) bool {
+		return slices.ContainsFunc(d.When, func(needed profile.Condition) bool {
+			return !slices.ContainsFunc(conditions, func(held profile.Condition) bool { return held.From("").Equal(needed.From("")) })
+		})
+	})
+}
+
+func (c Composition) checkConditional(report *source.Report) {
+	required, seen := c.Require(), map[string]bool{}
+	try := func(when []profile.Condition, conflict func(source.Diagnostic)) (possible bool) {
+		when = slices.Concat(required, when)
+		if profile.CheckConditions(when) != nil {
+			return false
+		}
+		fresh := func(d source.Diagnostic) {
+			if !seen[d.Message] {
+				seen[d.Message] = true
+				conflict(d)
+			}
+		}
+		documents := c.impliedBy(when)
+		c.precedence.demands(fresh, documents)
+		c.precedence.merge(fresh, documents)
+		return true
+	}
+	if profile.CheckConditions(required) != nil {
+		return
+	}
+	for _, d := range c.conditional {
+		if !try(d.When, report.Fail) {
+			report.Warn(about(source.Ignored, []*Document{d}, "document %s never applies: no node meets both its condition and the requirement", prose.Name(d.ID)))
+		}
+	}
+	for i, a := range c.conditional {
+		for _, b := range c.conditional[:i] {
+			if a.Type != b.Type && (len(a.Require) == 0 || len(b.Require) == 0) {
+				continue
+			}
+			try(slices.Concat(a.When, b.When), func(d source.Diagnostic) {
+				d.Message = "on a node that meets the conditions of both, " + d.Message
+				report.Warn(d)
+			})
+		}
+	}
+}
+
+func (c Composition) checkVersions(report *source.Report) {
+	first := map[string]*Document{}
+	for _, d := range c.documents {
+		switch other := first[d.Type]; {
+		case d.Type == "" || d.Version == "":
+		case other == nil:
+			first[d.Type] = d
+		case other.Version != d.Version:
+			report.Warn(about(source.Suspect, []*Document{other, d}, "version %s of %s, in %s, is merged with version %s, in %s",
+				prose.Name(other.Version), prose.Name(d.Type), prose.Name(other.ID), prose.Name(d.Version), prose.Name(d.ID)))
+		}
+	}
+}
+
+// Require returns what every node must meet. The origin of each condition is the
+// ID of its document, so one that two documents ask for is there twice.
+func (c Composition) Require() []profile.Condition { return conditionsOf(c.require) }
+
+// Judge returns nil unless a document has both a When and a Require, which a list
+// of conditions cannot express. The function then says why a machine cannot take
+// such a document that applies to it, and returns "" if it can.
+func (c Composition) Judge() func(profile.Machine) (refusal string) {
+	if !slices.ContainsFunc(c.conditional, func(d *Document) bool { return len(d.Require) > 0 }) {
+		return nil
+	}
+	return func(m profile.Machine) string {
+		var refusals []string
+		for _, d := range c.precedence.demands(func(source.Diagnostic) {}, c.applying(m)) {
+			if len(d.document.When) > 0 && !d.Met(m) {
+				refusals = append(refusals, d.mismatch(m))
+			}
+		}
+		return strings.Join(refusals, "; ")
+	}
+}
+
+func (c Composition) applying(m profile.Machine) []*Document {
+	return slices.DeleteFunc(slices.Clone(c.documents), func(d *Document) bool {
+		return slices.ContainsFunc(d.When, func(condition profile.Condition) bool { return !condition.Met(m) })
+	})
+}
+
+// Common returns the payload of the documents that have no When.
+func (c Composition) Common() Payload { return c.common }
+
+// Payload returns what a machine is to be set up with. The error is a
+// [*source.Error] of conflicts: between documents that apply to this machine, or
+// with the machine itself where [Composition.Judge] would refuse it. It does not
+// test [Composition.Require], since a node may keep a role that it no longer meets.
+func (c Composition) Payload(m profile.Machine) (Payload, error) {
+	documents := c.applying(m)
+	if len(documents) == len(c.documents)-len(c.conditional) {
+		return c.common, nil
+	}
+	var report source.Report
+	for _, d := range c.precedence.demands(report.Fail, documents) {
+		if len(d.document.When) > 0 && !d.Met(m) {
+			report.Fail(about(source.Conflict, []*Document{d.document}, "the node %s", d.mismatch(m)))
+		}
+	}
+	payload := c.precedence.merge(report.Fail, documents)
+	if report.Failed() {
+		return Payload{}, report.Err()
+	}
+	return payload, nil
+}
+
+// A precedence holds, for each ID, all that it overrides directly or not.
+type precedence map[string]map[string]bool
+
+func newPrecedence(report *source.Report, byID map[string]*Document) precedence {
+	direct := map[string][]string{}
+	for id, d := range byID {
+		direct[id] = d.Overrides
+	}
+	sorted, cycles := order.Sort(direct)
+	for _, cycle := range cycles {
+		report.Fail(source.Diagnostic{
+			Position: byID[cycle[0]].Source, Kind: Cycle, Subjects: cycle,
+			Message: "documents override each other in a cycle: " + order.Describe(cycle),
+		})
+	}
+	p := precedence{}
+	for _, id := range sorted {
+		p[id] = map[string]bool{}
+		for _, other := range direct[id] {
+			p[id][other] = true
+			maps.Copy(p[id], p[other])
+		}
+	}
+	return p
+}
+
+func (p precedence) overrides(winner, loser *Document) bool { return p[winner.ID][loser.ID] }
