@@ -12,6 +12,7 @@ package deltacloud
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/document"
@@ -196,4 +197,17 @@ func (r *reader) dimension(w wireProperty) (d profile.Dimension, ok bool) {
 		d.Unit = w.unit
 	}
 	return d, ok
+}
+
+// checkKnown warns of a name that Deltacloud does not write. It refuses a likely
+// slip, since a misspelt "property" would leave a profile that looks opaque.
+func (r *reader) checkKnown(at source.Position, what, name, within string, known []string) {
+	if slices.Contains(known, name) {
+		return
+	}
+	if hint := prose.DidYouMean(name, slices.Values(known)); hint != "" {
+		r.Errorf(at, source.UnknownKey, "unknown %s %q in %s%s", what, name, within, hint)
+	} else {
+		r.Warnf(at, source.Ignored, "the %s %q in %s is ignored", what, name, within)
+	}
 }

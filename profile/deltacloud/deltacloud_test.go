@@ -35,7 +35,7 @@ const earlyXML = `<hardware-profile><id> m1-large </id>
 </hardware-profile>`
 
 const listJSON = `{"hardware_profiles": [{"id": "m1-large", "href": "/x", "properties": [
-  {"kind": "fixed", "name": "cpu", "unit": "count", "value": 2},
+  {"kind": "fixed", "name": " cpu ", "unit": "count", "value": 2},
   {"kind": "fixed", "name": "architecture", "unit": "label", "value": "x86_64"},
   {"kind": "enum", "name": "storage", "unit": "GB", "value": 850, "param": {"name": "storage", "enum": [{"entry": 850}, {"entry": 1024}]}},
   {"kind": "range", "name": "memory", "unit": "MB", "value": 10240, "param": {"range": {"first": 7680.0, "last": 15360}}}]}]}`
@@ -83,6 +83,19 @@ func TestLateJSONWarnsThatBoundsAreLost(t *testing.T) {
 	}
 }
 
+func TestWhatIsNotReadIsAWarning(t *testing.T) {
+	for _, text := range []string{
+		`{"hardware_profile": {"id": "p", "price": 3}}`,
+		`<hardware_profile id="p"><price/></hardware_profile>`,
+		`<hardware_profile id="p"><property kind="opaque" name="price"/></hardware_profile>`,
+	} {
+		reply, warnings, err := deltacloud.ReadReply(testfiles.Text("f", text))
+		if err != nil || !reply.Profiles[0].Opaque() || len(warnings) != 1 || warnings[0].Kind != source.Ignored {
+			t.Errorf("%s gives %v, %v", text, warnings, err)
+		}
+	}
+}
+
 func TestReferencesAreNotProfiles(t *testing.T) {
 	size := profile.Instance{ProfileID: "p", Overrides: profile.Properties{}.With(profile.Memory, mib(512))}
 	ignorePlace := cmp.Comparer(func(_, _ source.Position) bool { return true })
@@ -122,7 +135,7 @@ func TestFaults(t *testing.T) {
 		{"<instance/>", source.Invalid, "one hardware profile"},
 		{"<instance>" + in("<property kind='range' name='cpu'/>") + "</instance>", source.Invalid, "of kind fixed"},
 		{in("<id>q</id>"), source.Conflict, "ids p and q"},
-		{in("<propery/>"), source.UnknownKey, `f:2:1: unknown element <propery> in <hardware_profile>; did you mean "property"?`},
+		{in("<propery/>"), source.UnknownKey, `f:2:1: unknown element "propery" in <hardware_profile>; did you mean "property"?`},
 		{in("<property kind='fixed' value='1'/>"), source.Missing, "no name"},
 		{in("<property kind='step' name='cpu'/>"), source.Invalid, "not step"},
 		{in("<property kind='fixed' name='cpu'/>"), source.Missing, "no value"},

@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/muster/muster/config/source"
@@ -171,12 +170,8 @@ func (r *reader) xmlProperty(e *element) wireProperty {
 	return w
 }
 
-// onlyChildren refuses an unknown element, since a misspelt <property> would
-// otherwise leave a profile that looks opaque.
 func (r *reader) onlyChildren(e *element, known ...string) {
 	for _, child := range e.children {
-		if !slices.Contains(known, child.name) {
-			r.Errorf(child.at, source.UnknownKey, "unknown element <%s> in <%s>%s", child.name, e.name, prose.DidYouMean(child.name, slices.Values(known)))
-		}
+		r.checkKnown(child.at, "element", child.name, "<"+e.name+">", known)
 	}
 }

@@ -157,6 +157,13 @@ func TestTheClientsSpellingsGiveTheSameFlavor(t *testing.T) {
 	}
 }
 
+func TestADisabledFlavorSaysSo(t *testing.T) {
+	flavors, _, err := nova.ReadFlavors(testfiles.Text("f", `{"name": "a", "vcpus": 1, "ram": 1, "disk": 1, "OS-FLV-DISABLED:disabled": true}`))
+	if err != nil || !flavors[0].Disabled {
+		t.Errorf("got %v, %v", flavors, err)
+	}
+}
+
 func TestFaultsAndWarnings(t *testing.T) {
 	const sized = `"vcpus": 1, "ram": 1, "disk": 1, "extra_specs": {}`
 	for _, c := range []struct {
