@@ -101,6 +101,20 @@ func TestRanking(t *testing.T) {
 	}
 }
 
+func TestTheImageChoosesAmongArchitectures(t *testing.T) {
+	p := must(profile.New("p", profile.Dimension{Name: profile.Arch, Allowed: profile.Enum(val("amd64"), val("arm64")), Default: val("amd64")}))
+	for arch, want := range map[string]string{"": "x86_64", "aarch64": "aarch64", "s390x": "p offers cpu_arch aarch64 or x86_64, needs s390x (required by the image)"} {
+		ranking := must(profile.Match([]profile.Profile{p}, profile.Request{Arch: arch, Explain: true}))
+		got := fmt.Sprint(ranking.Refusals)
+		if len(ranking.Fits) > 0 {
+			got = "[" + ranking.Fits[0].Values.Get(profile.Arch).String() + "]"
+		}
+		if got != "["+want+"]" {
+			t.Errorf("an image for %q gets %s, want %s", arch, got, want)
+		}
+	}
+}
+
 func TestCPUsAreWholeIfTheyCanBe(t *testing.T) {
 	p := must(profile.New("p", profile.Dimension{Name: profile.CPUs, Allowed: profile.Range(val("0.5"), num(6))}))
 	for want, c := range map[string]profile.Condition{

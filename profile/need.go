@@ -45,6 +45,9 @@ func (n *need) choose(p *Profile) (Value, bool) {
 		return Value{}, n.waivedIfOpaque && p.Opaque() || acceptAll(n.conditions, Value{})
 	}
 	target := cmp.Or(n.least[d.Default.kind], d.Default)
+	if target.nanos == 0 && d.Allowed.admits(target) && acceptAll(n.nominal, target) {
+		return target, true // the usual case, and nothing is preferred to it
+	}
 	var best Value
 	consider := func(values ...Value) {
 		for _, value := range values {
@@ -69,7 +72,7 @@ func (n *need) choose(p *Profile) (Value, bool) {
 // prefers reports whether a is a better value than b.
 func (n *need) prefers(a, b, target Value) bool {
 	if !a.isQuantity() {
-		return a == target
+		return false // the first text stays, once the default has failed
 	}
 	if nominal := acceptAll(n.nominal, a); nominal != acceptAll(n.nominal, b) {
 		return nominal
