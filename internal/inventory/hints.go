@@ -25,7 +25,13 @@ func rootDisk(disks []python.Value, properties python.Value) (python.Value, erro
 		if err != nil {
 			return python.Value{}, fmt.Errorf("its skip_block_devices are not valid: %w", err)
 		}
-		disks = slices.DeleteFunc(slices.Clone(disks), skipped)
+		names := map[string]bool{}
+		for _, disk := range disks {
+			if skipped(disk) {
+				names[disk.Get("name").String()] = true
+			}
+		}
+		disks = slices.DeleteFunc(slices.Clone(disks), func(disk python.Value) bool { return names[disk.Get("name").String()] })
 	}
 	hints := properties.Get("root_device")
 	wanted, err := parseHints(hints)

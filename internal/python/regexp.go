@@ -98,7 +98,7 @@ var (
 	scopedFlags = regexp.MustCompile(`^\?([aimsux]*)(?:-([imsx]+))?:`)
 	namedGroup  = regexp.MustCompile(`^\?P<([\pL_][\pL\pN_]*)>`)
 	comment     = regexp.MustCompile(`^\(\?#(?:[^)\\]|(?s:\\.))*\)`)
-	verboseGap  = regexp.MustCompile(`^(?:[ \t\n\r\v\f]+|#.*)`)
+	verboseGap  = regexp.MustCompile(`^(?:[ \t\n\r\v\f]+|#(?:[^\\\n]|(?s:\\.))*)`)
 	repeat      = regexp.MustCompile(`^(?:[*+?]|\{(\d+)\}|\{(\d*),(\d*)\})`)
 	codeEscape  = regexp.MustCompile(`^(?:x([[:xdigit:]]{2})|u([[:xdigit:]]{4})|U([[:xdigit:]]{8}))`)
 	octal       = regexp.MustCompile(`^(?:0[0-7]{0,2}|[0-7]{3})`)
