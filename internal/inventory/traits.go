@@ -49,7 +49,7 @@ func armTraits(flag string) []string {
 // the mitigations whose trait names a vendor that the flag does not.
 func x86Traits(flag string) []string {
 	const prefix = "HW_CPU_X86_"
-	name := ""
+	var name string
 	switch flag {
 	case "3dnow", "abm", "avx", "avx2", "avx512bw", "avx512cd", "avx512dq", "avx512er", "avx512f", "avx512ifma",
 		"avx512pf", "avx512vbmi", "avx512vl", "bmi2", "f16c", "fma4", "mmx", "mpx", "pdpe1gb", "sgx", "sse", "sse2",

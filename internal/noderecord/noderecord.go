@@ -60,7 +60,11 @@ func (r *reader) properties(properties python.Value) profile.Properties {
 		key, name, kind := field.Key, profile.PropertyName(field.Key), field.Value.Kind()
 		standard := name != key || name == profile.CPUs || name == profile.Arch
 		nested := kind == python.ListKind || kind == python.DictKind
-		if key == "capabilities" || secret.IsKey(key) || field.Value.IsEmpty() || nested && !standard {
+		if key == "capabilities" || field.Value.IsEmpty() || nested && !standard {
+			continue
+		}
+		if secret.IsKey(key) {
+			r.note([]string{"properties", key}, "the property %q is left out: its name is that of a credential", key)
 			continue
 		}
 		value, err := profile.ParseProperty(key, text(field.Value))
@@ -91,6 +95,7 @@ func (r *reader) labels(record python.Value) profile.Labels {
 		case !ok || key == "" || value == "":
 			r.note(keys, "the capability %q is left out: it is not key:value", item)
 		case secret.IsKey(key):
+			r.note(keys, "the capability %q is left out: its name is that of a credential", key)
 		case repeated && old != value:
 			r.note(keys, "the capability %q is both %q and %q; muster and Nova use the last, and Ironic the first", key, old, value)
 			fallthrough

@@ -204,9 +204,10 @@ func parseReplacement(text string) (f replacement, rest string, err error) {
 	}
 	if strings.HasPrefix(text, ":") {
 		for i, depth := 1, 1; i < len(text); i++ {
-			if text[i] == '{' {
+			switch text[i] {
+			case '{':
 				depth++
-			} else if text[i] == '}' {
+			case '}':
 				if depth--; depth == 0 {
 					f.spec = text[1:i]
 					return f, text[i+1:], nil

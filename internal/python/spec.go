@@ -45,24 +45,27 @@ func (v Value) formatted(text string) (string, error) {
 	return out, nil
 }
 
+// verbIn also holds if there is no verb.
+func (s spec) verbIn(verbs string) bool { return strings.Contains(verbs, s.verb) }
+
 func (s spec) apply(v Value) (string, bool) {
 	switch {
 	case v.Kind() == StrKind:
 		return s.text(v.String())
 	case !v.IsNumber() || s.verb == "n" && s.group != "":
 		return "", false
-	case v.Kind() != FloatKind && strings.Contains("bcdnoxX", s.verb):
+	case v.Kind() != FloatKind && s.verbIn("bcdnoxX"):
 		return s.integer(v.whole())
 	}
 	f, err := v.ToFloat()
-	if err != nil || !strings.Contains("eEfFgGn%", s.verb) {
+	if err != nil || !s.verbIn("eEfFgGn%") {
 		return "", false
 	}
 	return s.float(f), true
 }
 
 func (s spec) text(text string) (string, bool) {
-	if s.sign != "" || s.group != "" || s.align == "=" || s.alternate || s.positiveZero || cmp.Or(s.verb, "s") != "s" {
+	if s.sign != "" || s.group != "" || s.align == "=" || s.alternate || s.positiveZero || !s.verbIn("s") {
 		return "", false
 	}
 	if runes := []rune(text); s.precision >= 0 && len(runes) > s.precision {

@@ -14,6 +14,9 @@ const Mask = "******"
 
 // IsKey reports whether a key, or a path to one, names a credential.
 func IsKey(key string) bool {
+	if strings.HasSuffix(key, "_profile") {
+		return false // marks a candidate, whatever the profile is called
+	}
 	previous := ""
 	notLetter := func(r rune) bool { return r < 'a' || r > 'z' }
 	for word := range strings.FieldsFuncSeq(strings.ToLower(key), notLetter) {
@@ -25,8 +28,8 @@ func IsKey(key string) bool {
 			"privatekey", "privkey", "authkey", "kgkey", "apikey", "accesskey", "sshkey", "tlskey", "clientkey":
 			return true
 		}
-		for _, part := range [...]string{"password", "passwd", "passphrase", "secret", "token", "credential"} {
-			if strings.Contains(word, part) {
+		for _, part := range [...]string{"password", "passwd", "passphrase", "secret", "secretkey", "token", "credential"} {
+			if strings.HasSuffix(strings.TrimSuffix(word, "s"), part) {
 				return true
 			}
 		}

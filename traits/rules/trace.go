@@ -72,7 +72,7 @@ type Check struct {
 	Found []Value
 	// Operands are the arguments, after formatting.
 	Operands []Value
-	// Held is the result, after inverting.
+	// Held is the result, after inverting. It is false if the test raised an error.
 	Held bool
 }
 
