@@ -28,7 +28,7 @@ func Inspect(input Input) (Result, []source.Diagnostic, error) {
 	if len(input.Records)+len(input.Inspections)+input.Rules.Len() == 0 {
 		return Result{Nodes: input.Nodes}, nil, nil
 	}
-	j := join{Input: input, nodes: make([]allocate.Node, 0, len(input.Nodes)+len(input.Records))}
+	j := join{Input: input, nodes: make([]allocate.Node, 0, len(input.Nodes)+len(input.Records)+len(input.Inspections))}
 	j.nodes = append(j.nodes, input.Nodes...)
 	for _, record := range input.Records {
 		j.nodes = append(j.nodes, record.Node)
