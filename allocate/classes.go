@@ -204,7 +204,7 @@ func (c *classes) eligible(r *role, list []int32) []int32 {
 		kept, matches := 0, c.matches[w]
 		for _, class := range list {
 			list[kept] = class
-			kept += isZero(wanted &^ matches[class])
+			kept += oneIf(wanted&^matches[class] == 0)
 		}
 		list = list[:kept]
 	}
@@ -218,8 +218,9 @@ func (c *classes) eligible(r *role, list []int32) []int32 {
 	return list
 }
 
-func isZero(x uint64) int {
-	if x == 0 {
+// oneIf compiles to no branch.
+func oneIf(holds bool) int {
+	if holds {
 		return 1
 	}
 	return 0

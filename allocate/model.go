@@ -3,6 +3,8 @@ package allocate
 import (
 	"cmp"
 	"context"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -135,27 +137,28 @@ func (m *model) role(name string) (*role, error) {
 	if r, ok := m.named[name]; ok {
 		return r, nil
 	}
-	return nil, unknownName("role", name, func(yield func(string) bool) {
-		for _, r := range m.roles {
-			if !yield(r.Name) {
-				return
-			}
-		}
-	})
+	return nil, unknownName("role", name, maps.Keys(m.named))
 }
 
 // node returns the index of a node that a caller asked about.
 func (m *model) node(name string) (int32, error) {
-	at, found := slices.BinarySearchFunc(m.byName, name, func(i int32, name string) int {
-		return strings.Compare(m.nodes[i].Name, name)
-	})
-	if found {
-		return m.byName[at], nil
+	if i, found := m.find(name); found {
+		return i, nil
 	}
 	return 0, unknownName("node", name, slices.Values(m.names(m.byName)))
 }
 
-func unknownName(noun, name string, known func(func(string) bool)) error {
+func (m *model) find(name string) (node int32, found bool) {
+	at, found := slices.BinarySearchFunc(m.byName, name, func(i int32, name string) int {
+		return strings.Compare(m.nodes[i].Name, name)
+	})
+	if !found {
+		return 0, false
+	}
+	return m.byName[at], true
+}
+
+func unknownName(noun, name string, known iter.Seq[string]) error {
 	return refuse(about(noun, name, source.Position{}, source.Dangling, "is not in the problem"+prose.DidYouMean(name, known)))
 }
 

@@ -233,7 +233,7 @@ func (b *treeBuilder) price(r *role, eligible []int32, costs []int64) (bestDisco
 			for w, word := range wanted {
 				unmet |= word &^ matches[w][class]
 			}
-			costs[e] -= preference.Weight * int64(isZero(unmet))
+			costs[e] -= preference.Weight * int64(oneIf(unmet == 0))
 		}
 	}
 	dearest := b.dearest

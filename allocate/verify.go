@@ -1,6 +1,6 @@
 package allocate
 
-// The verify files share nothing with the solver but the types and Problem.Check.
+// The verify files share no logic with the solver but Problem.Check.
 // They read the problem one node and one role at a time, to be easy to audit.
 
 import (
@@ -169,7 +169,7 @@ func (a *audit) checkPlan() Score {
 func (a *audit) tiers() [][]*Role {
 	roles := slices.Clone(a.ranked)
 	slices.SortStableFunc(roles, func(r, s *Role) int {
-		return cmp.Or(cmp.Compare(s.Priority, r.Priority), cmp.Compare(count(s.Atomic), count(r.Atomic)))
+		return cmp.Or(cmp.Compare(s.Priority, r.Priority), cmp.Compare(oneIf(s.Atomic), oneIf(r.Atomic)))
 	})
 	var tiers [][]*Role
 	for i, role := range roles {
@@ -193,7 +193,7 @@ func (a *audit) checkRole(role *Role, score *Score) {
 			a.failf("node %q cannot take role %q: it %s", node.Name, role.Name, objection())
 		}
 		score.Cost += cost
-		score.Kept += count(node.Previous == role.Name)
+		score.Kept += oneIf(node.Previous == role.Name)
 	}
 	if size := len(a.assigned[role]); added != nil && size > role.Count {
 		a.failf("role %q has %d nodes, and its count is %d", role.Name, size, role.Count)
@@ -331,11 +331,4 @@ func perDomain(nodes []*Node, key string) map[string]int {
 		}
 	}
 	return counts
-}
-
-func count(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }

@@ -80,7 +80,7 @@ func (a *audit) checkChoices(weight map[*Role]int64, prices map[place]worth) {
 			if weight[role] == 0 || objection != nil {
 				continue
 			}
-			surplus := worth{weight[role], int64(count(node.Previous == role.Name)), -cost}
+			surplus := worth{weight[role], int64(oneIf(node.Previous == role.Name)), -cost}
 			for _, at := range places(role, node) {
 				for k, price := range prices[at] {
 					var fits bool

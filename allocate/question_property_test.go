@@ -1,0 +1,212 @@
+package allocate_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/allocatetest"
+	"github.com/muster/muster/profile"
+)
+
+func complete(t *rapid.T, p allocate.Problem) bool {
+	return must(allocate.Solve(t.Context(), p, allocate.Options{}))(t).Complete
+}
+
+// completeProblem has many holders, some of them of shared profiles or oddly placed.
+func completeProblem(t *rapid.T) allocate.Problem {
+	p := allocatetest.Solvable(everything).Draw(t, "problem")
+	p.Nodes = p.Nodes[:min(len(p.Nodes), 16)]
+	for i := range p.Nodes {
+		switch node := &p.Nodes[i]; rapid.IntRange(0, 7).Draw(t, "twist") {
+		case 5:
+			node.Role = rapid.SampledFrom(p.Roles).Draw(t, "role").Name
+		case 6:
+			node.Labels = node.Labels.With(allocate.ProfileLabel, "p")
+		case 7:
+			node.Role, node.Labels = p.Roles[0].Name, node.Labels.With("zone", "z1")
+		}
+	}
+	for r := range p.Roles {
+		for s := range p.Roles[r].Spread {
+			p.Roles[r].Spread[s].Max = rapid.IntRange(1, 3).Draw(t, "max")
+		}
+	}
+	for {
+		result := must(allocate.Solve(t.Context(), p, allocate.Options{}))(t)
+		if result.Complete {
+			t.Log("\n" + allocatetest.Describe(p))
+			return p
+		}
+		for r, role := range p.Roles {
+			p.Roles[r].Count = min(role.Count, len(result.Nodes(role.Name)))
+		}
+	}
+}
+
+func TestCriticalAgreesWithASolvePerNode(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := completeProblem(t)
+		var want []string
+		for _, node := range p.Nodes {
+			if !complete(t, without(p, func(n allocate.Node) bool { return n.Name == node.Name })) {
+				want = append(want, node.Name)
+			}
+		}
+		if diff := cmp.Diff(want, must(allocate.Critical(t.Context(), p))(t)); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestHeadroomIsTheLargestSurge(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := completeProblem(t)
+		for _, room := range must(allocate.Headroom(t.Context(), p))(t) {
+			fits := func(extra int) bool {
+				surge := []allocate.Seats{{Role: room.Role, Count: extra}}
+				return must(allocate.Surge(t.Context(), p, surge, allocate.Options{}))(t).Complete
+			}
+			if !fits(room.Count) || fits(room.Count+1) {
+				t.Fatalf("%+v: fits %t, one more fits %t", room, fits(room.Count), fits(room.Count+1))
+			}
+		}
+	})
+}
+
+func TestLossesAgreeWithRemovingEachRack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := completeProblem(t)
+		p.Nodes = append(p.Nodes, allocate.Node{Name: "away", Role: "other", Labels: profile.NewLabels(map[string]string{"rack": "r9"})})
+		for _, loss := range must(allocate.Losses(t.Context(), p, "rack"))(t) {
+			rest := without(p, func(n allocate.Node) bool { rack, _ := n.Labels.Get("rack"); return rack == loss.Value })
+			if diff := cmp.Diff(solve(t, rest).Shortages, loss.Shortages); diff != "" {
+				t.Fatalf("without %s:\n%s", loss.Value, diff)
+			}
+		}
+	})
+}
+
+func TestEveryRemedyGainsWhatItClaims(t *testing.T) {
+	seen := map[allocate.RemedyKind]bool{}
+	rapid.Check(t, func(t *rapid.T) {
+		p := smallProblem(t)
+		before := solve(t, p)
+		for _, remedy := range must(allocate.Remedies(t.Context(), p, allocate.Options{}))(t) {
+			seen[remedy.Kind] = true
+			changed := remedy.Apply(p)
+			after := solve(t, changed)
+			var want []allocate.Seats
+			for i, a := range after.Assignments {
+				if gain := before.Assignments[i].Missing() - a.Missing(); gain != 0 {
+					want = append(want, allocate.Seats{Role: a.Role, Count: gain})
+				}
+			}
+			if diff := cmp.Diff(want, remedy.Effects); diff != "" {
+				t.Fatalf("%s:\n%s", remedy, diff)
+			}
+			if slices.Compare(score(t, changed, after).Seats, score(t, p, before).Seats) <= 0 {
+				t.Fatalf("%s: no better", remedy)
+			}
+		}
+	})
+	if len(seen) != 5 {
+		t.Errorf("only these kinds came up: %v", seen)
+	}
+}
+
+func TestWhyAgreesWithTheProblem(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := smallProblem(t)
+		result := solve(t, p)
+		for i, node := range p.Nodes {
+			for _, role := range p.Roles {
+				answer := must(allocate.Why(t.Context(), p, result, node.Name, role.Name))(t)
+				if has := slices.Contains(result.Nodes(role.Name), node.Name); has != (answer.Cause == allocate.Assigned) {
+					t.Fatal(answer)
+				}
+				// A tie is real exactly if the least bribe tips it.
+				if answer.Cause != allocate.Tie && answer.Cause != allocate.CostsMore || answer.Cost > 1<<29 {
+					continue
+				}
+				for bribe, tips := range map[int64]bool{answer.Cost + 1: true, answer.Cost - 1: false} {
+					bribed := withBribe(p, i, role.Name, bribe)
+					if slices.Contains(solve(t, bribed).Nodes(role.Name), node.Name) != tips {
+						t.Fatalf("%s, but a bribe of %d says otherwise", answer, bribe)
+					}
+				}
+			}
+		}
+	})
+}
+
+func withBribe(p allocate.Problem, node int, role string, weight int64) allocate.Problem {
+	p.Nodes, p.Roles = slices.Clone(p.Nodes), slices.Clone(p.Roles)
+	p.Nodes[node].Labels = p.Nodes[node].Labels.With("bribed", "yes")
+	r := &p.Roles[slices.IndexFunc(p.Roles, func(r allocate.Role) bool { return r.Name == role })]
+	r.Prefer = append(slices.Clone(r.Prefer), allocate.Preference{When: []profile.Condition{profile.HasLabel("bribed")}, Weight: weight})
+	return p
+}
+
+func TestExplanationsAccountForEveryNode(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := anyProblem(t)
+		result := solve(t, p)
+		all := must(allocate.Explain(t.Context(), p, result, allocate.ExplainOptions{}))(t)
+		few := must(allocate.Explain(t.Context(), allocatetest.Shuffled(p).Draw(t, "shuffled"), result, allocate.ExplainOptions{Misses: 2}))(t)
+		if result.Complete != (all == nil) {
+			t.Fatalf("complete is %t, with %d explanations", result.Complete, len(all))
+		}
+		for i, x := range all {
+			if x.Unavailable+x.HeldElsewhere+x.Holders+x.Free != len(p.Nodes) || x.Holders+x.Eligible+len(x.Misses) != len(p.Nodes) {
+				t.Fatalf("the numbers do not add up: %+v", x)
+			}
+			if slices.ContainsFunc(x.Misses, func(m allocate.Miss) bool { return m.Cause() == "" }) {
+				t.Fatalf("a miss has no cause: %v", x.Misses)
+			}
+			x.Misses, x.MoreMisses = x.Misses[:min(2, len(x.Misses))], max(0, len(x.Misses)-2)
+			if diff := cmp.Diff(x, few[i], cmpopts.EquateEmpty()); diff != "" {
+				t.Fatal(diff)
+			}
+		}
+	})
+}
+
+// Whatever Verify accepts with a proof must be as good as the best plan.
+func TestVerifyAcceptsNoWorsePlan(t *testing.T) {
+	rejected := 0
+	rapid.Check(t, func(t *rapid.T) {
+		p := smallProblem(t)
+		best := solve(t, p)
+		// The best plan of a slightly different problem is a plausible forgery.
+		other := allocatetest.Shuffled(p).Draw(t, "copy")
+		for i := range other.Nodes {
+			other.Nodes[i].Cost = rapid.Int64Range(-3, 9).Draw(t, "cost")
+			other.Nodes[i].Previous = rapid.SampledFrom([]string{other.Nodes[i].Previous, ""}).Draw(t, "previous")
+		}
+		for r := range other.Roles {
+			other.Roles[r].Priority += rapid.Int64Range(0, 1).Draw(t, "priority")
+		}
+		forged := solve(t, other)
+		got, err := allocate.Evaluate(p, forged.Assignments)
+		if err != nil || got.Compare(score(t, p, best)) == 0 {
+			return
+		}
+		forged.Cost = got.Cost
+		for _, forged.Proof = range []*allocate.Proof{forged.Proof, best.Proof, {}} {
+			if _, ok := errors.AsType[*allocate.PlanError](allocate.Verify(p, forged)); !ok {
+				t.Fatalf("accepted %s with %+v", fmt.Sprint(plan(forged)), forged.Proof)
+			}
+		}
+		rejected++
+	})
+	if rejected == 0 {
+		t.Error("no forgery was worse than the best plan")
+	}
+}
