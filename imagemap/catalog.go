@@ -1,0 +1,158 @@
+package imagemap
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
+)
+
+// A Catalog is a configuration that has been checked and resolved.
+type Catalog struct {
+	_ [0]func()
+
+	// Config is the configuration with each list in order of name, and without the
+	// entries that have no name or repeat one.
+	Config Config
+	// Offers is in order of label, provider and pool. It includes those that are
+	// switched off, and leaves out those that a finding makes unusable.
+	Offers []Offer
+	// Findings are the faults that would break a deployment.
+	Findings []source.Diagnostic
+	Warnings []source.Diagnostic
+}
+
+// Providers returns those that can launch a label, in order of name.
+func (c Catalog) Providers(label string) []string {
+	var providers []string
+	for _, offer := range c.offersOf(label) {
+		if !offer.Off {
+			providers = append(providers, offer.Provider)
+		}
+	}
+	return slices.Compact(providers)
+}
+
+func (c Catalog) offersOf(label string) []Offer {
+	first, _ := slices.BinarySearchFunc(c.Offers, label, func(o Offer, label string) int { return strings.Compare(o.Label, label) })
+	end := first
+	for end < len(c.Offers) && c.Offers[end].Label == label {
+		end++
+	}
+	return c.Offers[first:end]
+}
+
+// An Offer is one label in one pool, with all that it takes to launch a node.
+type Offer struct {
+	_ [0]func()
+
+	Label, Provider, Pool string
+	// Off reports that the label is disabled, or that the pool or its provider is
+	// limited to no instances.
+	Off bool
+
+	// These are as in the [PoolLabel]. Size includes the label's own conditions.
+	Kind    Kind
+	Image   string
+	Size    Size
+	Volume  profile.Value
+	Backing string
+	Slots   int
+
+	// Servers is how many servers make one node: 1, and the label's subnodes.
+	Servers int
+	// Flavor is the name of the flavor, and Instance what to ask the cloud for. Both
+	// are empty without the provider's flavor list.
+	Flavor   string
+	Instance profile.Instance
+	// Values is the size of one server, as far as that is known.
+	Values profile.Properties
+
+	Source source.Position
+}
+
+// Use returns how much of a resource one server takes. The amount is unknown if it
+// takes none. Without the flavor's values there may be no telling, and ok is false.
+func (o Offer) Use(resource string) (amount profile.Value, ok bool) {
+	if amount := o.Values.Get(resource); isAmount(amount) {
+		return amount, true
+	}
+	switch {
+	case resource == Instances, resource == Volumes && o.Volume.Known():
+		return profile.Number(1), true
+	case resource == Volumes, resource == VolumeStorage:
+		return o.Volume, true
+	case !o.Kind.hasFlavor():
+		return profile.Value{}, true
+	}
+	return profile.Value{}, o.Flavor != "" && resource != profile.CPUs && resource != profile.Memory
+}
+
+// String describes the image and the size, as in "noble on m1.large (4 cpus, 8GiB)".
+func (o Offer) String() string {
+	image := prose.Name(o.Image)
+	switch {
+	case o.Kind == Shared:
+		image = "a share of " + prose.Name(o.Backing)
+	case o.Image == "":
+		image = string(o.Kind)
+	}
+	var details []string
+	if cpus := o.Values.Get(profile.CPUs); cpus.Known() {
+		details = append(details, cpus.String()+" cpus")
+	}
+	if memory := o.Values.Get(profile.Memory); memory.Known() {
+		details = append(details, memory.String())
+	}
+	if o.Volume.Known() {
+		details = append(details, "volume "+o.Volume.String())
+	}
+	if o.Servers > 1 {
+		details = append(details, prose.Count(o.Servers, "server"))
+	}
+	if o.Flavor != "" {
+		image += " on " + prose.Name(o.Flavor)
+	} else if o.Kind.hasFlavor() {
+		image += " on " + o.Size.String()
+	}
+	if len(details) > 0 {
+		image += " (" + strings.Join(details, ", ") + ")"
+	}
+	return image
+}
+
+// String returns words such as "*Performance* with memory at least 8GiB".
+func (s Size) String() string {
+	text := "any flavor"
+	switch {
+	case s.Flavor != "":
+		text = prose.Name(s.Flavor)
+	case s.FlavorContains != "":
+		text = "*" + prose.Line(s.FlavorContains) + "*"
+	}
+	if len(s.Require) > 0 {
+		text += " with " + prose.List(s.Require, profile.Condition.String, "and")
+	}
+	return text
+}
+
+// Equal reports whether both make the same demands, in any order.
+func (s Size) Equal(other Size) bool {
+	within := func(some, all []profile.Condition) bool {
+		return !slices.ContainsFunc(some, func(c profile.Condition) bool { return !slices.ContainsFunc(all, c.Equal) })
+	}
+	return s.Flavor == other.Flavor && s.FlavorContains == other.FlavorContains && s.Order == other.Order &&
+		within(s.Require, other.Require) && within(other.Require, s.Require)
+}
+
+func compareOffers(a, b Offer) int {
+	return cmp.Or(strings.Compare(a.Label, b.Label), strings.Compare(a.Provider, b.Provider), strings.Compare(a.Pool, b.Pool))
+}
+
+func isAmount(v profile.Value) bool {
+	_, isText := v.Text()
+	return v.Known() && !isText
+}

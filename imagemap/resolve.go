@@ -1,0 +1,167 @@
+package imagemap
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
+)
+
+// Options adjusts [Resolve].
+type Options struct {
+	_ [0]func()
+
+	// Flavors holds each provider's flavors, by the provider's name. A provider that
+	// is not listed has its offers checked in everything but their flavor.
+	Flavors map[string][]profile.Profile
+}
+
+// Resolve checks a configuration and lists what each pool offers.
+//
+// It never fails as a whole. A fault is one of the catalog's findings, and removes
+// only the offers that depend on it, so other labels and providers stay usable.
+// The subjects of a diagnostic about an offer are its label, provider and pool,
+// and then the images or flavors concerned.
+func Resolve(config Config, options Options) Catalog {
+	r := &resolver{flavors: options.Flavors, excluded: map[string][]source.Diagnostic{}}
+	r.Config = r.normalize(config)
+	for _, name := range slices.Sorted(maps.Keys(r.flavors)) {
+		if _, ok := find(r.Config.Providers, name); !ok {
+			r.fail(source.Position{}, source.Dangling, []string{name}, "there are flavors for %s, which is not a provider%s",
+				prose.Name(name), suggest(name, r.Config.Providers))
+		}
+	}
+	for _, provider := range r.Config.Providers {
+		r.resolveProvider(provider)
+	}
+	slices.SortFunc(r.Offers, compareOffers)
+	r.checkLabels()
+	r.checkLimitsApply()
+
+	r.Warnings = r.report.Warnings()
+	if err, failed := r.report.Err().(*source.Error); failed { //nolint:errorlint // a Report never wraps
+		r.Findings = err.Faults
+	}
+	return r.Catalog
+}
+
+type resolver struct {
+	Catalog
+	report  source.Report
+	flavors map[string][]profile.Profile
+	// excluded holds, by label, the pools that only the label's own conditions rule out.
+	excluded map[string][]source.Diagnostic
+}
+
+func diagnostic(at source.Position, kind source.Kind, subjects []string, format string, args ...any) source.Diagnostic {
+	return source.Diagnostic{Position: at, Kind: kind, Subjects: subjects, Message: fmt.Sprintf(format, args...)}
+}
+
+func (r *resolver) fail(at source.Position, kind source.Kind, subjects []string, format string, args ...any) {
+	r.report.Fail(diagnostic(at, kind, subjects, format, args...))
+}
+
+func (r *resolver) warn(at source.Position, kind source.Kind, subjects []string, format string, args ...any) {
+	r.report.Warn(diagnostic(at, kind, subjects, format, args...))
+}
+
+func (o *Offer) subjects(more ...string) []string {
+	return append([]string{o.Label, o.Provider, o.Pool}, more...)
+}
+
+func (o *Offer) place() string { return prose.Name(o.Provider) + "/" + prose.Name(o.Pool) }
+
+func (o *Offer) title() string { return "the label " + prose.Name(o.Label) + " in " + o.place() }
+
+func (r *resolver) resolveProvider(provider Provider) {
+	for _, upload := range provider.Uploads {
+		if _, ok := find(r.Config.DiskImages, upload.Image); !ok {
+			r.fail(upload.Source, source.Dangling, []string{provider.Name, upload.Image},
+				"the provider %s uploads the disk image %s, which is not defined%s",
+				prose.Name(provider.Name), prose.Name(upload.Image), suggest(upload.Image, r.Config.DiskImages))
+		}
+	}
+	for _, pool := range provider.Pools {
+		if len(pool.Labels) > 0 && len(pool.Nodes) > 0 {
+			r.fail(pool.Source, source.Conflict, []string{provider.Name, pool.Name},
+				"the pool %s/%s has both labels to launch and static nodes", prose.Name(provider.Name), prose.Name(pool.Name))
+			continue
+		}
+		for _, entry := range pool.Labels {
+			r.resolveLabel(provider, pool, entry)
+		}
+		seen := map[string]bool{}
+		for _, node := range pool.Nodes {
+			for _, label := range node.Labels {
+				if !seen[label] {
+					seen[label] = true
+					offer := r.newOffer(provider, pool, PoolLabel{Name: label, Kind: Static, Source: node.Source})
+					offer.Servers = 1
+					r.Offers = append(r.Offers, offer)
+				}
+			}
+		}
+	}
+}
+
+func (r *resolver) newOffer(provider Provider, pool Pool, entry PoolLabel) Offer {
+	label, declared := find(r.Config.Labels, entry.Name)
+	if !declared {
+		r.warn(entry.Source, source.Dangling, []string{entry.Name}, "the label %s is not among the top-level labels%s",
+			prose.Name(entry.Name), suggest(entry.Name, r.Config.Labels))
+	}
+	none := profile.Number(0)
+	return Offer{
+		Label: entry.Name, Provider: provider.Name, Pool: pool.Name,
+		Off:  label.Disabled || pool.Limits.Get(Instances).Equal(none) || provider.Limits.Get(Instances).Equal(none),
+		Kind: entry.Kind, Image: entry.Image, Size: entry.Size, Volume: entry.Volume, Backing: entry.Backing, Slots: entry.Slots,
+		Servers: 1 + label.Subnodes, Values: entry.Uses, Source: entry.Source,
+	}
+}
+
+func (r *resolver) resolveLabel(provider Provider, pool Pool, entry PoolLabel) {
+	offer := r.newOffer(provider, pool, entry)
+	arch, usable := r.checkImage(provider, &offer)
+	usable = r.checkAmounts(entry.Source, offer.title(), entry.Uses.With(VolumeStorage, cmp.Or(entry.Uses.Get(VolumeStorage), entry.Volume))) && usable
+	if entry.Kind.hasFlavor() {
+		usable = r.chooseFlavor(&offer, arch) && usable
+	}
+	if usable {
+		r.Offers = append(r.Offers, offer)
+	}
+}
+
+// checkImage returns the image's architecture, and whether the provider has the image.
+func (r *resolver) checkImage(provider Provider, offer *Offer) (arch string, ok bool) {
+	dangling := func(what, cause, hint string) {
+		r.fail(offer.Source, source.Dangling, offer.subjects(offer.Image), "%s uses the %s %s, which %s%s",
+			offer.title(), what, prose.Name(offer.Image), cause, hint)
+	}
+	switch offer.Kind {
+	case FromDiskImage:
+		image, defined := find(r.Config.DiskImages, offer.Image)
+		_, uploaded := find(provider.Uploads, offer.Image)
+		// An upload of an image that is not defined has its own finding.
+		if !uploaded && defined {
+			dangling("disk image", "the provider does not upload", "")
+		} else if !uploaded {
+			dangling("disk image", "is not defined", suggest(offer.Image, r.Config.DiskImages))
+		}
+		return image.Arch, defined && uploaded
+	case FromCloudImage:
+		image, listed := find(provider.CloudImages, offer.Image)
+		if !listed {
+			dangling("cloud image", "the provider does not list", suggest(offer.Image, provider.CloudImages))
+		}
+		return image.Arch, listed
+	case Container, Shared:
+		return "", true
+	}
+	r.fail(offer.Source, source.Invalid, offer.subjects(), "%s is of the kind %q; the kinds are %s, %s, %s and %s",
+		offer.title(), string(offer.Kind), string(FromDiskImage), string(FromCloudImage), string(Container), string(Shared))
+	return "", false
+}

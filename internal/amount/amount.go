@@ -1,0 +1,49 @@
+// Package amount turns the numbers and sizes that limits are stated in into whole
+// steps, so that they can be summed exactly. A step is a byte, or a thousandth of
+// a number, since containers use fractions of a CPU.
+package amount
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/profile"
+)
+
+// Most is the largest amount in steps. A few of them can be added without overflow.
+const Most = 1 << 60
+
+// One is the steps in the number 1.
+const One = 1000
+
+// Of returns a value in steps. It reports false for text, an unknown or negative
+// value, one above [Most], and a number with more than three decimal places.
+func Of(v profile.Value) (steps int64, ok bool) {
+	if bytes, isSize := v.Bytes(); isSize {
+		return bytes, bytes <= Most
+	}
+	if n, whole := v.Int(); whole {
+		return n * One, n >= 0 && n <= Most/One
+	}
+	if order, isNumber := v.Compare(profile.Number(0)); !isNumber || order < 0 {
+		return 0, false
+	}
+	whole, fraction, _ := strings.Cut(v.String(), ".")
+	if len(fraction) > 3 {
+		return 0, false
+	}
+	steps, err := strconv.ParseInt(whole+(fraction + "000")[:3], 10, 64)
+	return steps, err == nil && steps <= Most
+}
+
+// Like returns steps, which are not negative, as a value of the same type as another.
+func Like(other profile.Value, steps int64) profile.Value {
+	if _, isSize := other.Bytes(); isSize {
+		return profile.Size(steps, profile.Byte)
+	}
+	if steps%One == 0 {
+		return profile.Number(steps / One)
+	}
+	return profile.ParseValue(fmt.Sprintf("%d.%03d", steps/One, steps%One))
+}
