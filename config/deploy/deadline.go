@@ -6,15 +6,16 @@ import (
 	"time"
 )
 
-// NextDeadline returns when the earliest pending work times out, and false if no
-// work is pending.
+// NextDeadline returns when [State.Advance] is next due if no signal comes: when
+// the earliest pending work times out, or the zero time, which is past, if an
+// event is waiting to be acted on. It reports false once the state is settled.
 func (s *State) NextDeadline() (time.Time, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if u := s.earliest(); u != nil {
+	if u := s.earliest(); u != nil && len(s.ready)+len(s.queue) == 0 {
 		return u.Attempt.Deadline, true
 	}
-	return time.Time{}, false
+	return time.Time{}, !s.Idle
 }
 
 func (s *State) expire() {

@@ -189,9 +189,10 @@ type Deliverer interface {
 }
 
 // Deliver hands over each piece of pending work that no Deliverer has taken yet,
-// in order of title. Work of [NoSignal] is then complete. After an error the rest
-// of that server's work waits for the next call, which keeps its order. The errors
-// are returned together, but for [Gone], which goes to [State.ServerGone].
+// in order of title. Work of [NoSignal] is then complete, and no longer pending.
+// After an error the rest of that server's work waits for the next call, which
+// keeps its order. The errors are returned together, but for [Gone], which goes
+// to [State.ServerGone].
 func (s *State) Deliver(ctx context.Context, to Deliverer) error {
 	var errs []error
 	var gone []string

@@ -73,6 +73,9 @@ func TestDeliver(t *testing.T) {
 	cancel()
 	deliver(cancelled, context.Canceled, "")
 	deliver(t.Context(), down, "a c d quiet ")
+	if due, _ := r.NextDeadline(); !due.IsZero() {
+		t.Errorf("delivery ended some work, yet a loop would sleep until %v", due)
+	}
 	clear(trouble)
 	deliver(t.Context(), nil, "a b ")
 	deliver(t.Context(), nil, "")

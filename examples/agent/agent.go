@@ -63,7 +63,7 @@ func (a *agent) runNew(ctx context.Context) error {
 			inputs[input.Name] = text
 		}
 		signal, err := json.Marshal(a.runScript(ctx, config, inputs))
-		if err == nil {
+		if err == nil && inputs["deploy_signal_id"] != "" {
 			err = call(ctx, inputs["deploy_signal_verb"], inputs["deploy_signal_id"], signal, nil)
 		}
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,15 +22,20 @@ type controller struct {
 	signaled chan struct{}
 
 	mu       sync.Mutex
-	metadata map[string]map[string]json.RawMessage // by server and work ID
-	servers  map[string]string                     // by the secret in their metadata URL
-	signals  map[string]string                     // work IDs, by the secret in their signal URL
+	metadata map[string][]published // by server
+	servers  map[string]string      // by the secret in their metadata URL
+	signals  map[string]string      // work IDs, by the secret in their signal URL
+}
+
+type published struct {
+	deploy.Work
+	derived json.RawMessage
 }
 
 func newController(state *deploy.State) *controller {
 	return &controller{
 		state: state, signaled: make(chan struct{}, 1),
-		metadata: map[string]map[string]json.RawMessage{}, servers: map[string]string{}, signals: map[string]string{},
+		metadata: map[string][]published{}, servers: map[string]string{}, signals: map[string]string{},
 	}
 }
 
@@ -61,10 +67,8 @@ func (c *controller) Deliver(_ context.Context, work deploy.Work) error {
 	defer c.mu.Unlock()
 	secret := rand.Text()
 	c.signals[secret] = work.ID
-	if c.metadata[work.Server] == nil {
-		c.metadata[work.Server] = map[string]json.RawMessage{}
-	}
-	c.metadata[work.Server][work.ID] = work.Derived(deploy.Reply{URL: c.url + "/signal/" + secret})
+	derived := work.Derived(deploy.Reply{URL: c.url + "/signal/" + secret})
+	c.metadata[work.Server] = append(c.metadata[work.Server], published{work, derived})
 	return nil
 }
 
@@ -92,12 +96,13 @@ func (c *controller) serveMetadata(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	// Work that has ended is withdrawn, unless it ended by being delivered.
+	c.metadata[server] = slices.DeleteFunc(c.metadata[server], func(p published) bool {
+		return !c.state.Started(p.ID) && p.Transport != deploy.NoSignal
+	})
 	deployments := []json.RawMessage{}
-	for _, work := range c.state.Pending(server) {
-		if derived := c.metadata[server][work.ID]; derived != nil {
-			deployments = append(deployments, derived)
-			c.state.Started(work.ID)
-		}
+	for _, p := range c.metadata[server] {
+		deployments = append(deployments, p.derived)
 	}
 	if err := json.NewEncoder(w).Encode(map[string][]json.RawMessage{"deployments": deployments}); err != nil {
 		log.Print(err)
