@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"strings"
 
 	"github.com/muster/muster/config/source"
 )
@@ -19,15 +20,16 @@ const jsonSpace = " \t\r\n"
 // parseJSON reports false for text that should be tried as YAML.
 func (d *Document) parseJSON() (roots []Value, isJSON bool) {
 	start := d.skipSpace(0)
-	if start == len(d.text) || d.text[start] != '{' && d.text[start] != '[' {
+	if start == len(d.text) || !bytes.ContainsAny(d.text[start:start+1], "{[/") {
 		return nil, false
 	}
 	if !json.Valid(d.text) {
 		// YAML's flow style rarely quotes its first word, and JSON must.
-		if !bytes.HasPrefix(bytes.TrimLeft(d.text, "{["+jsonSpace), []byte{'"'}) {
+		first := bytes.TrimLeft(d.text, "{["+jsonSpace)
+		if !bytes.HasPrefix(first, []byte{'"'}) && !startsComment(first) {
 			return nil, false
 		}
-		if !d.checkJSONStream() {
+		if d.dropTrailingCommas(); !d.checkJSONStream() {
 			return nil, true
 		}
 	}
@@ -37,6 +39,36 @@ func (d *Document) parseJSON() (roots []Value, isJSON bool) {
 		start = d.skipSpace(end)
 	}
 	return roots, true
+}
+
+func startsComment(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("//")) || bytes.HasPrefix(text, []byte("/*"))
+}
+
+// dropTrailingCommas forgives the one slip whose meaning is never in doubt.
+func (d *Document) dropTrailingCommas() {
+	copied, inString := false, false
+	var before byte // the last character outside strings that was not a space
+	for i := 0; i < len(d.text); i++ {
+		c := d.text[i]
+		switch {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case c == ',' && !inString && strings.IndexByte("{[,", before) < 0:
+			if next := d.skipSpace(i + 1); next < len(d.text) && (d.text[next] == '}' || d.text[next] == ']') {
+				if !copied {
+					d.Warnf(d.At(i), source.Syntax, "JSON allows no comma before a closing bracket; it is ignored")
+					d.text, copied = bytes.Clone(d.text), true
+				}
+				d.text[i] = ' '
+			}
+		}
+		if !inString && c > ' ' {
+			before = c
+		}
+	}
 }
 
 // checkJSONStream accepts several documents in a row, as a shell loop writes them.
@@ -54,7 +86,11 @@ func (d *Document) checkJSONStream() bool {
 		// Unmarshal, unlike a Decoder, counts its offset from a known place.
 		syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(d.text[start:], new(struct{})))
 		if ok && !errors.Is(err, io.ErrUnexpectedEOF) {
-			d.Errorf(d.At(start+int(syntax.Offset)-1), source.Syntax, "not valid JSON: %v", syntax)
+			at, cause := start+int(syntax.Offset)-1, syntax.Error()
+			if startsComment(d.text[at:]) {
+				cause = "it allows no comments"
+			}
+			d.Errorf(d.At(at), source.Syntax, "not valid JSON: %s", cause)
 		} else {
 			d.Errorf(d.At(len(d.text)), source.Syntax, "not valid JSON: the file ends too early")
 		}

@@ -1,0 +1,133 @@
+// Package load turns the files that operators have into one problem.
+//
+// [Files] tells each file's format by its content, reads it, runs the inspection
+// rules, and looks up what roles name. It compiles in every reader; a program that
+// needs one format can use that format's package alone.
+package load
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/fleet"
+	"github.com/muster/muster/allocate/ironic"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/native"
+	"github.com/muster/muster/profile/nova"
+	"github.com/muster/muster/traits/inspector"
+	"github.com/muster/muster/traits/rules"
+)
+
+// Options adds to what the files say.
+type Options struct {
+	_ [0]func()
+
+	// Roles join those in the files.
+	Roles []allocate.Role
+	// Records join Ironic's nodes in the files, as if they had been read from one.
+	Records []fleet.Record
+	// Inspections join the inspection data in the files.
+	Inspections []fleet.Inspection
+}
+
+// Loaded is what a set of files amounts to.
+type Loaded struct {
+	_ [0]func()
+
+	// Problem has passed [allocate.Problem.Check]. Its nodes are as the rules left them.
+	Problem allocate.Problem
+	// Outcomes and Unfired are as in [fleet.Result].
+	Outcomes []fleet.Outcome
+	Unfired  []rules.Info
+	// Plans are the saved plans among the files, which have no effect on the problem.
+	Plans []SavedPlan
+}
+
+// A SavedPlan is a result and the name of the file that held it.
+type SavedPlan struct {
+	_ [0]func()
+
+	File   string
+	Result allocate.Result
+}
+
+// Files reads any mix of the formats. It takes the files in order of name, so the
+// order given has no effect. Inspection data belongs to the node whose name or UUID
+// is the file's name without its directory and extension.
+//
+// The error is a [*source.Error] with the faults of all the files.
+func Files(files []source.File, o Options) (Loaded, []source.Diagnostic, error) {
+	l := &loader{fleet: fleet.Input{Records: slices.Clone(o.Records), Inspections: slices.Clone(o.Inspections)}}
+	l.Problem.Roles = slices.Clone(o.Roles)
+	for _, file := range slices.SortedStableFunc(slices.Values(files), func(a, b source.File) int { return cmp.Compare(a.Name, b.Name) }) {
+		l.read(file)
+	}
+	// After a fault a missing flavor or a rule that never fires would mean nothing.
+	if !l.report.Failed() {
+		l.inspect()
+		l.resolve()
+	}
+	l.report.Merge(nil, l.Problem.Check())
+	if err := l.report.Err(); err != nil {
+		return Loaded{}, l.report.Warnings(), err
+	}
+	return l.Loaded, l.report.Warnings(), nil
+}
+
+type loader struct {
+	Loaded
+	report source.Report
+
+	fleet      fleet.Input
+	flavors    []nova.Flavor
+	references []native.Reference
+}
+
+func (l *loader) read(file source.File) {
+	doc := document.Open(file)
+	switch format, roots := detect(doc); format {
+	case Problem:
+		for _, root := range roots {
+			l.references = append(l.references, native.ReadProblem(root, &l.Problem)...)
+		}
+		fallthrough
+	case "":
+		l.report.Merge(doc.Warnings(), doc.Err())
+	case Plan:
+		l.Plans = append(l.Plans, SavedPlan{File: file.Name, Result: with(l, planfile.ReadPlan, file)})
+	case IronicNodes:
+		l.fleet.Records = append(l.fleet.Records, with(l, ironic.ReadNodes, file)...)
+	case InspectionData:
+		l.fleet.Inspections = append(l.fleet.Inspections,
+			fleet.Inspection{Node: stem(file.Name), Data: with(l, inspector.ReadData, file), Source: doc.Whole()})
+	case InspectionRules:
+		l.fleet.Rules = rules.Join(l.fleet.Rules, with(l, inspector.ReadRules, file))
+	case NovaFlavors:
+		l.flavors = append(l.flavors, with(l, nova.ReadFlavors, file)...)
+	}
+}
+
+// with reads a file, and adds what was wrong with it to the loader's report.
+func with[T any](l *loader, read func(source.File) (T, []source.Diagnostic, error), file source.File) T {
+	result, warnings, err := read(file)
+	l.report.Merge(warnings, err)
+	return result
+}
+
+func stem(name string) string {
+	name = name[strings.LastIndexAny(name, `/\`)+1:]
+	return strings.TrimSuffix(name, path.Ext(name))
+}
+
+func (l *loader) inspect() {
+	l.fleet.Nodes = l.Problem.Nodes
+	inspected, warnings, err := fleet.Inspect(l.fleet)
+	if l.report.Merge(warnings, err); err == nil {
+		l.Problem.Nodes, l.Outcomes, l.Unfired = inspected.Nodes, inspected.Outcomes, inspected.Unfired
+	}
+}

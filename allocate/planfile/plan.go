@@ -1,0 +1,157 @@
+package planfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config"
+	"github.com/muster/muster/internal/native"
+)
+
+// A Plan is a result, with any of the reports that can be saved beside it.
+type Plan struct {
+	_ [0]func()
+
+	Result       allocate.Result
+	Explanations []allocate.Explanation
+	Remedies     []allocate.Remedy
+	// Payloads holds the set-up data of assigned nodes, by name.
+	Payloads map[string]config.Payload
+	// Stats is left out if nil.
+	Stats *Stats
+}
+
+// Stats says how long planning took.
+type Stats struct {
+	_ [0]func()
+
+	// Read runs up to the decoded problem, and Solve from there to the result.
+	Read, Solve time.Duration
+}
+
+type wirePlan struct {
+	Version     int                       `json:"version"`
+	Complete    bool                      `json:"complete"`
+	CheckOnly   bool                      `json:"check_only,omitempty"`
+	Cost        int64                     `json:"cost"`
+	Counts      map[string]int            `json:"counts"`
+	Assignments map[string][]string       `json:"assignments"`
+	Surplus     map[string][]string       `json:"surplus,omitempty"`
+	Shortages   []wireShortage            `json:"shortages"`
+	Changes     []wireChange              `json:"changes"`
+	Payloads    map[string]config.Payload `json:"payloads,omitempty"`
+	Proof       *wireProof                `json:"proof,omitempty"`
+	Stats       *wireStats                `json:"stats,omitempty"`
+}
+
+type wireShortage struct {
+	Roles        []string          `json:"roles"`
+	Need         int               `json:"need"`
+	Have         int               `json:"have"`
+	Message      string            `json:"message,omitempty"`
+	Nodes        []string          `json:"nodes"`
+	Domains      []wireDomain      `json:"domains"`
+	Explanations []wireExplanation `json:"explanations,omitempty"`
+	Remedies     []wireRemedy      `json:"remedies,omitempty"`
+}
+
+type wireDomain struct {
+	Role  string `json:"role"`
+	By    string `json:"by"`
+	Value string `json:"value"`
+	Room  int    `json:"room"`
+}
+
+type wireChange struct {
+	Kind   allocate.ChangeKind `json:"kind"`
+	Node   string              `json:"node"`
+	Role   string              `json:"role,omitempty"`
+	From   string              `json:"from,omitempty"`
+	Holder bool                `json:"holder,omitempty"`
+	Reason string              `json:"reason,omitempty"`
+}
+
+type wireProof struct {
+	Refusals []wireRefusal `json:"refusals"`
+	Prices   []wirePrice   `json:"prices"`
+}
+
+type wireRefusal struct {
+	Role string         `json:"role"`
+	Cuts []wireShortage `json:"cuts"`
+}
+
+// A price can pass 2^53, which many JSON tools would round, so it is quoted.
+type wirePrice struct {
+	Role  string `json:"role"`
+	By    string `json:"by,omitempty"`
+	Value string `json:"value,omitempty"`
+	Seats int64  `json:"seats,string"`
+	Kept  int64  `json:"kept,string"`
+	Cost  int64  `json:"cost,string"`
+}
+
+type wireStats struct {
+	Read  float64 `json:"read_ms"`
+	Solve float64 `json:"solve_ms"`
+}
+
+// FormatPlan returns a plan as JSON. The result's warnings are not part of it.
+func FormatPlan(plan Plan) ([]byte, error) {
+	result := plan.Result
+	wire := wirePlan{
+		Version: native.Version, Complete: result.Complete, CheckOnly: result.CheckOnly, Cost: result.Cost,
+		Counts: map[string]int{}, Assignments: map[string][]string{}, Surplus: map[string][]string{},
+		Shortages: each(result.Shortages, toWireShortage), Payloads: plan.Payloads,
+		Changes: each(result.Changes, func(c allocate.Change) wireChange {
+			return wireChange{c.Kind, c.Node, c.Role, c.From, c.Holder, c.Reason}
+		}),
+	}
+	for _, a := range result.Assignments {
+		if wire.Counts[a.Role], wire.Assignments[a.Role] = a.Count, list(a.Nodes); len(a.Surplus) > 0 {
+			wire.Surplus[a.Role] = a.Surplus
+		}
+	}
+	addReports(wire.Shortages, plan)
+	if proof := result.Proof; proof != nil {
+		wire.Proof = &wireProof{
+			Refusals: each(proof.Refusals, func(r allocate.Refusal) wireRefusal { return wireRefusal{r.Role, each(r.Cuts, toWireShortage)} }),
+			Prices:   each(proof.Prices, func(p allocate.Price) wirePrice { return wirePrice{p.Role, p.By, p.Value, p.Seats, p.Kept, p.Cost} }),
+		}
+	}
+	if plan.Stats != nil {
+		milliseconds := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+		wire.Stats = &wireStats{milliseconds(plan.Stats.Read), milliseconds(plan.Stats.Solve)}
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(wire)
+	return out.Bytes(), err
+}
+
+func toWireShortage(s allocate.Shortage) wireShortage {
+	return wireShortage{
+		Roles: list(s.Roles), Need: s.Need, Have: s.Have, Message: s.String(), Nodes: list(s.Nodes),
+		Domains: each(s.Domains, func(d allocate.Domain) wireDomain { return wireDomain{d.Role, d.By, d.Value, d.Room} }),
+	}
+}
+
+// each and list never return nil, so that an empty list is written as one.
+func each[T, W any](items []T, convert func(T) W) []W {
+	wire := make([]W, len(items))
+	for i, item := range items {
+		wire[i] = convert(item)
+	}
+	return wire
+}
+
+func list(names []string) []string {
+	if names == nil {
+		return []string{}
+	}
+	return names
+}

@@ -1,0 +1,108 @@
+// Package planfile reads and writes muster's own files: problems, lists of nodes
+// and saved plans. docs/formats.md describes them.
+//
+// What one release writes, every later one reads. To read a problem together with
+// the files of other tools, use package allocate/load.
+package planfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/native"
+	"github.com/muster/muster/profile"
+)
+
+// ReadProblem reads nodes and roles from YAML or JSON, which may hold several
+// documents. A role that names a flavor or config documents is an error here, since
+// those are in other files.
+func ReadProblem(file source.File) (allocate.Problem, []source.Diagnostic, error) {
+	doc := document.Open(file)
+	var p allocate.Problem
+	for _, root := range doc.Roots() {
+		for _, reference := range native.ReadProblem(root, &p) {
+			doc.Errorf(reference.Source, source.Unsupported,
+				"role %q names a flavor or documents, which only package allocate/load can look up", p.Roles[reference.Role].Name)
+		}
+	}
+	doc.Merge(nil, p.Check())
+	return document.Finish(doc, p)
+}
+
+type wireNode struct {
+	Name        string                      `json:"name"`
+	Traits      []string                    `json:"traits,omitempty"`
+	Properties  wireProperties              `json:"properties,omitempty"`
+	Labels      map[string]string           `json:"labels,omitempty"`
+	Devices     map[string][]wireProperties `json:"devices,omitempty"`
+	Cost        int64                       `json:"cost,omitempty"`
+	Role        string                      `json:"role,omitempty"`
+	Previous    string                      `json:"previous,omitempty"`
+	Unavailable bool                        `json:"unavailable,omitempty"`
+	Reason      string                      `json:"reason,omitempty"`
+}
+
+type wireProperties map[string]wireValue
+
+// A wireValue is a JSON number or string.
+type wireValue struct {
+	text     string
+	isNumber bool
+}
+
+func (v wireValue) MarshalJSON() ([]byte, error) {
+	if v.isNumber {
+		return []byte(v.text), nil
+	}
+	return json.Marshal(v.text)
+}
+
+// FormatNodes returns nodes as a JSON problem without roles, one node to a line.
+func FormatNodes(nodes []allocate.Node) ([]byte, error) {
+	out := bytes.NewBufferString(`{"version": 1, "nodes": [`)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for i := range nodes {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		out.WriteString("\n  ")
+		if err := encoder.Encode(toWireNode(&nodes[i])); err != nil {
+			return nil, err
+		}
+		out.Truncate(out.Len() - 1) // the encoder's newline
+	}
+	out.WriteString("\n]}\n")
+	return out.Bytes(), nil
+}
+
+func toWireNode(node *allocate.Node) wireNode {
+	wire := wireNode{
+		Name: node.Name, Properties: toWireProperties(node.Properties), Labels: maps.Collect(node.Labels.All()),
+		Devices: map[string][]wireProperties{}, Cost: node.Cost, Role: node.Role, Previous: node.Previous,
+		Unavailable: node.Unavailable, Reason: node.Reason,
+	}
+	for name := range node.Traits.All() {
+		wire.Traits = append(wire.Traits, name)
+	}
+	for kind, devices := range node.Devices.All() {
+		wire.Devices[kind] = make([]wireProperties, len(devices))
+		for i, device := range devices {
+			wire.Devices[kind][i] = toWireProperties(device)
+		}
+	}
+	return wire
+}
+
+func toWireProperties(properties profile.Properties) wireProperties {
+	wire := wireProperties{}
+	for name, value := range properties.All() {
+		key, text, isNumber := profile.FormatProperty(name, value)
+		wire[key] = wireValue{text, isNumber}
+	}
+	return wire
+}

@@ -1,0 +1,117 @@
+package planfile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/native"
+)
+
+// ReadPlan reads the result in a saved plan, for [allocate.Verify] or
+// [allocate.Problem.WithPrevious]. Only "assignments" is required. The reports
+// beside the result follow from it and the problem, and are passed over.
+func ReadPlan(file source.File) (allocate.Result, []source.Diagnostic, error) {
+	doc := document.Open(file)
+	root := doc.Root()
+	if root.IsSet() && !root.Has("assignments") {
+		root.Errorf(source.WrongFormat, `this is not a saved plan: it has no "assignments"`)
+	}
+	if doc.Failed() || !native.CheckVersion(root) {
+		return document.Finish(doc, allocate.Result{})
+	}
+	root.OnlyKeys("a plan", "version", "complete", "check_only", "cost", "counts", "assignments", "surplus",
+		"shortages", "changes", "payloads", "proof", "stats")
+	result := allocate.Result{
+		Complete: root.Get("complete").AsBool("complete"), CheckOnly: root.Get("check_only").AsBool("check_only"),
+		Cost: root.Get("cost").AsInt("cost"), Assignments: readAssignments(root), Shortages: readShortages(root.Get("shortages")),
+	}
+	for v := range root.Get("changes").AsList("changes") {
+		result.Changes = append(result.Changes, readChange(v))
+	}
+	if v := root.Get("proof"); v.IsSet() {
+		result.Proof = readProof(v)
+	}
+	return document.Finish(doc, result)
+}
+
+func readAssignments(root document.Value) []allocate.Assignment {
+	counts, surplus := map[string]int{}, map[string][]string{}
+	for role, v := range root.Get("counts").AsMap("counts") {
+		counts[role] = int(v.AsInt("a count"))
+	}
+	for role, v := range root.Get("surplus").AsMap("surplus") {
+		surplus[role] = v.AsTexts("surplus nodes")
+	}
+	var assignments []allocate.Assignment
+	for role, v := range root.Get("assignments").AsMap("assignments") {
+		assignments = append(assignments, allocate.Assignment{
+			Role: role, Count: counts[role], Nodes: v.AsTexts("a role's nodes"), Surplus: surplus[role],
+		})
+	}
+	slices.SortFunc(assignments, func(a, b allocate.Assignment) int { return cmp.Compare(a.Role, b.Role) })
+	return assignments
+}
+
+func readChange(v document.Value) allocate.Change {
+	var change allocate.Change
+	for key, value := range v.AsMap("a change") {
+		switch key {
+		case "kind":
+			change.Kind = allocate.ChangeKind(value.AsText(key))
+		case "node":
+			change.Node = value.AsText(key)
+		case "role":
+			change.Role = value.AsText(key)
+		case "from":
+			change.From = value.AsText(key)
+		case "holder":
+			change.Holder = value.AsBool(key)
+		case "reason":
+			change.Reason = value.AsText(key)
+		default:
+			value.UnknownKey(key, "a change", "kind", "node", "role", "from", "holder", "reason")
+		}
+	}
+	return change
+}
+
+func readShortages(list document.Value) []allocate.Shortage {
+	var shortages []allocate.Shortage
+	for v := range list.AsList("shortages") {
+		v.OnlyKeys("a shortage", "roles", "need", "have", "message", "nodes", "domains", "explanations", "remedies")
+		s := allocate.Shortage{
+			Roles: v.Get("roles").AsTexts("roles"), Nodes: v.Get("nodes").AsTexts("nodes"),
+			Need: int(v.Get("need").AsInt("need")), Have: int(v.Get("have").AsInt("have")),
+		}
+		for d := range v.Get("domains").AsList("domains") {
+			d.OnlyKeys("a domain", "role", "by", "value", "room")
+			s.Domains = append(s.Domains, allocate.Domain{
+				Role: text(d, "role"), By: text(d, "by"), Value: text(d, "value"), Room: int(d.Get("room").AsInt("room")),
+			})
+		}
+		shortages = append(shortages, s)
+	}
+	return shortages
+}
+
+func readProof(v document.Value) *allocate.Proof {
+	v.OnlyKeys("a proof", "refusals", "prices")
+	proof := &allocate.Proof{}
+	for r := range v.Get("refusals").AsList("refusals") {
+		r.OnlyKeys("a refusal", "role", "cuts")
+		proof.Refusals = append(proof.Refusals, allocate.Refusal{Role: text(r, "role"), Cuts: readShortages(r.Get("cuts"))})
+	}
+	for p := range v.Get("prices").AsList("prices") {
+		p.OnlyKeys("a price", "role", "by", "value", "seats", "kept", "cost")
+		proof.Prices = append(proof.Prices, allocate.Price{
+			Role: text(p, "role"), By: text(p, "by"), Value: text(p, "value"),
+			Seats: p.Get("seats").AsInt("seats"), Kept: p.Get("kept").AsInt("kept"), Cost: p.Get("cost").AsInt("cost"),
+		})
+	}
+	return proof
+}
+
+func text(v document.Value, key string) string { return v.Get(key).AsText(key) }

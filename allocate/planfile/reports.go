@@ -1,0 +1,138 @@
+package planfile
+
+import (
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/profile"
+)
+
+type wireExplanation struct {
+	Role          string       `json:"role"`
+	Count         int          `json:"count"`
+	Filled        int          `json:"filled"`
+	Unavailable   int          `json:"unavailable"`
+	HeldElsewhere int          `json:"held_elsewhere"`
+	Holders       int          `json:"holders"`
+	Free          int          `json:"free"`
+	Filters       []wireFilter `json:"filters"`
+	Eligible      int          `json:"eligible"`
+	Rivals        []wireSeats  `json:"rivals"`
+	Misses        []wireMiss   `json:"misses"`
+	MoreMisses    int          `json:"more_misses"`
+	Hints         []wireHint   `json:"hints"`
+}
+
+type wireCondition struct {
+	Text    string          `json:"condition"`
+	Subject profile.Subject `json:"subject"`
+	Name    string          `json:"name"`
+	Origin  string          `json:"origin,omitempty"`
+}
+
+type wireFilter struct {
+	wireCondition
+	Meet int `json:"meet"`
+	Left int `json:"left"`
+}
+
+type wireSeats struct {
+	Role  string `json:"role"`
+	Count int    `json:"count"`
+}
+
+type wireMiss struct {
+	Node        string         `json:"node"`
+	Unavailable bool           `json:"unavailable,omitempty"`
+	Reason      string         `json:"reason,omitempty"`
+	Holds       string         `json:"holds,omitempty"`
+	Mismatches  []wireMismatch `json:"mismatches"`
+	Refusal     string         `json:"refusal,omitempty"`
+}
+
+type wireMismatch struct {
+	wireCondition
+	Actual *wireValue `json:"actual"`
+}
+
+type wireHint struct {
+	Subject profile.Subject `json:"subject"`
+	Name    string          `json:"name"`
+	Meant   string          `json:"meant,omitempty"`
+}
+
+type wireRemedy struct {
+	Kind       allocate.RemedyKind `json:"kind"`
+	Message    string              `json:"message"`
+	Nodes      []string            `json:"nodes,omitempty"`
+	Role       string              `json:"role,omitempty"`
+	Condition  string              `json:"condition,omitempty"`
+	By         string              `json:"by,omitempty"`
+	Add        int                 `json:"add,omitempty"`
+	Like       string              `json:"like,omitempty"`
+	NewDomains []string            `json:"new_domains,omitempty"`
+	Effects    []wireSeats         `json:"effects"`
+}
+
+// addReports puts each explanation and remedy with its shortage.
+func addReports(shortages []wireShortage, plan Plan) {
+	explanations := map[string]allocate.Explanation{}
+	for _, x := range plan.Explanations {
+		explanations[x.Role] = x
+	}
+	for i := range shortages {
+		s := &shortages[i]
+		for _, role := range s.Roles {
+			if x, ok := explanations[role]; ok {
+				s.Explanations = append(s.Explanations, toWireExplanation(x))
+			}
+		}
+		for _, remedy := range plan.Remedies {
+			if remedy.Shortage == i {
+				s.Remedies = append(s.Remedies, toWireRemedy(remedy))
+			}
+		}
+	}
+}
+
+func toWireExplanation(x allocate.Explanation) wireExplanation {
+	return wireExplanation{
+		Role: x.Role, Count: x.Count, Filled: x.Filled,
+		Unavailable: x.Unavailable, HeldElsewhere: x.HeldElsewhere, Holders: x.Holders, Free: x.Free,
+		Filters:  each(x.Filters, func(f allocate.Filter) wireFilter { return wireFilter{toWireCondition(f.Condition), f.Meet, f.Left} }),
+		Eligible: x.Eligible, Rivals: each(x.Rivals, toWireSeats), MoreMisses: x.MoreMisses,
+		Misses: each(x.Misses, func(m allocate.Miss) wireMiss {
+			return wireMiss{m.Node, m.Unavailable, m.Reason, m.Holds, each(m.Mismatches, toWireMismatch), m.Refusal}
+		}),
+		Hints: each(x.Hints, func(h allocate.Hint) wireHint { return wireHint{h.Condition.Subject(), h.Name, h.Meant} }),
+	}
+}
+
+func toWireCondition(c profile.Condition) wireCondition {
+	wire := wireCondition{Text: c.From("").String(), Subject: c.Subject(), Name: c.Name(), Origin: c.Origin()}
+	if c.Subject() == profile.OnTrait {
+		wire.Name = c.Term().String()
+	}
+	return wire
+}
+
+// toWireMismatch spells the name and the actual value as a node in a file would.
+func toWireMismatch(m profile.Mismatch) wireMismatch {
+	wire := wireMismatch{wireCondition: toWireCondition(m.Condition)}
+	if m.Actual.Known() {
+		wire.Actual = &wireValue{}
+		wire.Name, wire.Actual.text, wire.Actual.isNumber = profile.FormatProperty(wire.Name, m.Actual)
+	}
+	return wire
+}
+
+func toWireSeats(s allocate.Seats) wireSeats { return wireSeats{s.Role, s.Count} }
+
+func toWireRemedy(r allocate.Remedy) wireRemedy {
+	wire := wireRemedy{
+		Kind: r.Kind, Message: r.String(), Nodes: r.Nodes, Role: r.Role, By: r.By,
+		Add: len(r.Add), Like: r.Like, NewDomains: r.NewDomains, Effects: each(r.Effects, toWireSeats),
+	}
+	if r.Kind == allocate.DropCondition {
+		wire.Condition = r.Condition.String()
+	}
+	return wire
+}

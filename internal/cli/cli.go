@@ -1,0 +1,187 @@
+// Package cli is the muster command. It is built on the library's public API
+// alone, which shows that the API is enough. Of the internal packages it uses
+// only prose, for lists and plurals.
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/internal/prose"
+)
+
+// A status is the exit status of the process.
+type status int
+
+const (
+	yes       status = 0
+	no        status = 1 // does not fit, no match, findings
+	badInput  status = 2
+	undecided status = 3 // or a service failed
+)
+
+type command struct {
+	name, arguments string
+	summary         string // one line, for the list of commands
+	about           string // the rest of its help, examples included
+	// setup declares the flags, and returns what to run once they are parsed.
+	setup func(*flag.FlagSet) action
+}
+
+// An action that returns an error has status badInput, unless it gives another
+// than yes or the time ran out.
+type action func(e *env, args []string) (status, error)
+
+// An env is what a running command can reach.
+type env struct {
+	ctx      context.Context
+	stdin    io.Reader
+	out, err io.Writer
+	json     bool
+}
+
+// A usageError is a fault in the command line itself.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
+
+// Run runs one command line, without the program's name, and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	out := bufio.NewWriter(stdout)
+	e := &env{ctx: ctx, stdin: stdin, out: out, err: stderr}
+	result := e.dispatch(args)
+	if err := out.Flush(); err != nil {
+		e.printError(err)
+		result = undecided
+	}
+	return int(result)
+}
+
+func (e *env) dispatch(args []string) status {
+	switch {
+	case len(args) == 0:
+		printOverview(e.err)
+		return badInput
+	case !slices.Contains([]string{"help", "--help", "-help", "-h"}, args[0]):
+	case len(args) == 1 || args[1] == "help":
+		printOverview(e.out)
+		return yes
+	default:
+		args = []string{args[1], "--help"}
+	}
+	var names []string
+	for _, c := range commands() {
+		if names = append(names, c.name); c.name == args[0] {
+			return e.run(c, args[1:])
+		}
+	}
+	e.printError(fmt.Errorf("unknown command %q%s", args[0], prose.DidYouMean(args[0], slices.Values(names))))
+	fmt.Fprintln(e.err, `Run "muster help" for the commands.`)
+	return badInput
+}
+
+func (e *env) run(c command, args []string) status {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&e.json, "json", false, "print JSON, for programs")
+	timeout := flags.Duration("timeout", 0, "give up with status 3 after this `duration`, such as 30s")
+	act := c.setup(flags)
+
+	result := yes
+	args, err := parseAnywhere(flags, args)
+	if err == nil {
+		result, err = e.within(*timeout, act, args)
+	}
+	switch _, usage := errors.AsType[usageError](err); {
+	case err == nil:
+		return result
+	case errors.Is(err, flag.ErrHelp):
+		printHelp(e.out, c, flags)
+		return yes
+	case e.ctx.Err() != nil && errors.Is(err, e.ctx.Err()):
+		e.printError(fmt.Errorf("undecided: %w", err))
+		return undecided
+	case usage:
+		e.printError(err)
+		fmt.Fprintf(e.err, "Run \"muster %s --help\" for its usage.\n", c.name)
+	default:
+		e.printError(err)
+	}
+	if result == yes {
+		return badInput
+	}
+	return result
+}
+
+func (e *env) within(timeout time.Duration, act action, args []string) (status, error) {
+	if timeout > 0 {
+		ctx, cancel := context.WithTimeout(e.ctx, timeout)
+		defer cancel()
+		e.ctx = ctx
+	}
+	return act(e, args)
+}
+
+// parseAnywhere lets flags come before, between and after the other arguments.
+func parseAnywhere(flags *flag.FlagSet, args []string) (rest []string, err error) {
+	for len(args) > 0 {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			return nil, err
+		} else if err != nil {
+			return nil, flagError(flags, err)
+		}
+		left := flags.Args()
+		if used := len(args) - len(left); len(left) == 0 || used > 0 && args[used-1] == "--" {
+			return append(rest, left...), nil
+		}
+		rest, args = append(rest, left[0]), left[1:]
+	}
+	return rest, nil
+}
+
+// flagError rewords what package flag says, which writes flags with one dash.
+func flagError(flags *flag.FlagSet, err error) error {
+	if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		var names []string
+		flags.VisitAll(func(f *flag.Flag) { names = append(names, "--"+f.Name) })
+		return usagef("unknown flag --%s%s", name, prose.DidYouMean("--"+name, slices.Values(names)))
+	}
+	return usageError(strings.NewReplacer("flag -", "--", "argument: -", "argument: --", "for -", "for --").Replace(err.Error()))
+}
+
+func printOverview(w io.Writer) {
+	fmt.Fprint(w, "muster decides which machine does which job, and explains every \"no\".\n\n")
+	fmt.Fprint(w, "Usage: muster COMMAND [FLAGS] [FILE...]\n\n")
+	t := newTable(w)
+	for _, c := range commands() {
+		t.row("  "+c.name, c.summary)
+	}
+	t.flush()
+	fmt.Fprint(w, `
+Files are told apart by their content. A FILE can be a directory, or - for
+standard input. Flags can come before or after files.
+
+Exit status: 0 yes; 1 no; 2 bad input or usage; 3 undecided, or a service failed.
+
+Start with "muster demo". "muster COMMAND --help" has flags and examples.
+`)
+}
+
+func printHelp(w io.Writer, c command, flags *flag.FlagSet) {
+	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nFlags:\n", strings.TrimSpace("muster "+c.name+" [FLAGS] "+c.arguments), strings.TrimSpace(c.about))
+	t := newTable(w)
+	flags.VisitAll(func(f *flag.Flag) {
+		value, usage := flag.UnquoteUsage(f)
+		t.row(strings.TrimRight("  --"+f.Name+" "+strings.ToUpper(value), " "), usage)
+	})
+	t.flush()
+}

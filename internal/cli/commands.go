@@ -1,0 +1,13 @@
+package cli
+
+// commands is in the order that help lists them.
+func commands() []command {
+	return []command{
+		demoCommand(),
+		planCommand(),
+		nodesCommand(),
+		verifyCommand(),
+		whyCommand(),
+		whatifCommand(),
+	}
+}

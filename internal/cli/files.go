@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+)
+
+// readFiles reads files, directories and "-". A file that is named twice is read once.
+func (e *env) readFiles(paths []string) ([]source.File, error) {
+	if len(paths) == 0 {
+		return nil, usagef("no files given")
+	}
+	r := &fileReader{env: e, seen: map[string]bool{}}
+	for _, path := range paths {
+		if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
+			r.directory(path)
+		} else {
+			r.file(path)
+		}
+	}
+	return r.files, r.report.Err()
+}
+
+// readFile reads the one file that a flag names.
+func (e *env) readFile(path string) (source.File, error) {
+	r := &fileReader{env: e, seen: map[string]bool{}}
+	if r.file(path); r.report.Failed() {
+		return source.File{}, r.report.Err()
+	}
+	return r.files[0], nil
+}
+
+type fileReader struct {
+	*env
+	files  []source.File
+	seen   map[string]bool
+	report source.Report
+}
+
+func (r *fileReader) file(path string) {
+	absolute, err := filepath.Abs(path)
+	if err == nil && r.seen[absolute] {
+		return
+	}
+	r.seen[absolute] = true
+	file := source.File{Name: path}
+	if path == "-" {
+		file.Name = "stdin"
+		file.Data, err = io.ReadAll(r.stdin)
+	} else {
+		file.Data, err = os.ReadFile(path)
+	}
+	if err != nil {
+		r.fail(file.Name, err)
+		return
+	}
+	r.files = append(r.files, file)
+}
+
+// directory takes the data files at any depth, and says which others it leaves.
+func (r *fileReader) directory(root string) {
+	extensions := []string{".json", ".yaml", ".yml", ".csv", ".xml"}
+	var skipped []string
+	found := false
+	// The separator makes the walk follow a root that is a link.
+	err := filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		hidden := entry != nil && strings.HasPrefix(entry.Name(), ".") && filepath.Clean(path) != filepath.Clean(root)
+		switch {
+		case err != nil:
+			r.fail(path, err)
+		case hidden && entry.IsDir():
+			return filepath.SkipDir
+		case hidden || entry.IsDir():
+		case slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
+			r.file(path)
+			found = true
+		default:
+			skipped = append(skipped, path)
+		}
+		return nil
+	})
+	switch wanted := prose.List(extensions, prose.Name, "or"); {
+	case err != nil:
+		r.fail(root, err)
+	case !found:
+		r.report.Errorf(source.Position{File: root}, source.Missing, "the directory has no %s file", wanted)
+	case skipped != nil:
+		r.warnf("skipped %s: in a directory, only %s files are read", prose.Names(skipped), wanted)
+	}
+}
+
+func (r *fileReader) fail(name string, err error) {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err // it would repeat the name
+	}
+	r.report.Errorf(source.Position{File: name}, source.Missing, "cannot read it: %v", err)
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+)
+
+// mostDiagnostics keeps one mistake, repeated on every node, from flooding a terminal.
+const mostDiagnostics = 200
+
+func (e *env) warn(warnings []source.Diagnostic) { e.printDiagnostics("warning", warnings) }
+
+func (e *env) warnf(format string, args ...any) {
+	e.warn([]source.Diagnostic{{Message: fmt.Sprintf(format, args...)}})
+}
+
+func (e *env) printError(err error) {
+	faults := []source.Diagnostic{{Message: err.Error()}}
+	if listed, ok := errors.AsType[*source.Error](err); ok {
+		faults = listed.Faults
+	}
+	e.printDiagnostics("error", faults)
+}
+
+func (e *env) printDiagnostics(severity string, list []source.Diagnostic) {
+	for _, d := range list[:min(len(list), mostDiagnostics)] {
+		fmt.Fprintf(e.err, "%s: %s\n", severity, prose.Line(d.String()))
+	}
+	if rest := len(list) - mostDiagnostics; rest > 0 {
+		fmt.Fprintf(e.err, "%s: and %d more\n", severity, rest)
+	}
+}
+
+func (e *env) printJSON(wire any) error {
+	encoder := json.NewEncoder(e.out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(wire)
+}
+
+// write prints what a formatter returned.
+func (e *env) write(data []byte, err error) error {
+	if err == nil {
+		_, err = e.out.Write(data)
+	}
+	return err
+}
+
+// A table lines up columns. Unlike text/tabwriter it escapes control characters,
+// and leaves no spaces at the end of a line.
+type table struct {
+	w      io.Writer
+	rows   [][]string
+	widths []int
+}
+
+func newTable(w io.Writer, heading ...string) *table {
+	t := &table{w: w}
+	if len(heading) > 0 {
+		t.row(heading...)
+	}
+	return t
+}
+
+func (t *table) row(cells ...string) {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		if row[i] = prose.Line(cell); i == len(t.widths) {
+			t.widths = append(t.widths, 0)
+		}
+		t.widths[i] = max(t.widths[i], utf8.RuneCountInString(row[i]))
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (t *table) flush() {
+	for _, row := range t.rows {
+		var line strings.Builder
+		for i, cell := range row {
+			fmt.Fprintf(&line, "%-*s  ", t.widths[i], cell)
+		}
+		fmt.Fprintln(t.w, strings.TrimRight(line.String(), " "))
+	}
+}
+
+// orEmpty makes JSON of a list that may be nil a list all the same.
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+func answer(holds bool) status {
+	if holds {
+		return yes
+	}
+	return no
+}

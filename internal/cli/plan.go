@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"flag"
+	"time"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/load"
+	"github.com/muster/muster/allocate/planfile"
+)
+
+func planCommand() command {
+	return command{
+		name: "plan", arguments: "FILE...", summary: "assign nodes to roles, or explain why they do not fit",
+		about: `
+Finds the best plan for the nodes and roles in the files, and changes nothing.
+The status is 0 if every role has its count, and 1 with the reasons if not.
+
+Examples:
+  muster plan fleet.yaml
+  muster plan nodes.json inspection/ rules.json --role control=3 --role compute=20
+  muster plan nodes.json --role control=3 --check
+  muster plan fleet.yaml --json --prove > plan.json
+  muster plan fleet.yaml --previous plan.json --remedies`,
+		setup: func(flags *flag.FlagSet) action {
+			problem, report := addProblemFlags(flags), addReportFlags(flags)
+			var o allocate.Options
+			flags.BoolVar(&o.CheckOnly, "check", false, "assign nothing; only count the nodes that hold each role")
+			flags.BoolVar(&o.Prove, "prove", false, `add a proof that the plan is the best, for "muster verify"`)
+			stats := flags.Bool("stats", false, "add how long reading and solving took")
+
+			return func(e *env, paths []string) (status, error) {
+				start := time.Now()
+				loaded, err := problem.problem(e, paths)
+				if err != nil {
+					return badInput, err
+				}
+				read := time.Now()
+				o.Seed = problem.seed
+				var plan planfile.Plan
+				if plan.Result, err = allocate.Solve(e.ctx, loaded.Problem, o); err != nil {
+					return badInput, err
+				}
+				if *stats {
+					plan.Stats = &planfile.Stats{Read: read.Sub(start), Solve: time.Since(read)}
+				}
+				return report.print(e, loaded, plan, o)
+			}
+		},
+	}
+}
+
+// reportFlags say how much to tell about a plan.
+type reportFlags struct{ all, remedies bool }
+
+func addReportFlags(flags *flag.FlagSet) *reportFlags {
+	f := &reportFlags{}
+	flags.BoolVar(&f.all, "all", false, "cut no list short")
+	flags.BoolVar(&f.remedies, "remedies", false, "for each shortage, try what would fill more seats")
+	return f
+}
+
+// print explains a result and prints it.
+func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o allocate.Options) (_ status, err error) {
+	// Each role can miss every node, which on a large fleet would dwarf the plan.
+	explain := allocate.ExplainOptions{Misses: 1000}
+	if f.all {
+		explain.Misses = 0
+	}
+	p := loaded.Problem
+	e.warn(plan.Result.Warnings)
+	if !plan.Result.Complete {
+		if plan.Explanations, err = allocate.Explain(e.ctx, p, plan.Result, explain); err != nil {
+			return badInput, err
+		}
+	}
+	if f.remedies && !plan.Result.Complete {
+		if plan.Remedies, err = allocate.Remedies(e.ctx, p, o); err != nil {
+			return badInput, err
+		}
+	}
+	if e.json {
+		return answer(plan.Result.Complete), e.write(planfile.FormatPlan(plan))
+	}
+	planText{w: e.out, reportFlags: *f, problem: p, Plan: plan}.print()
+	return answer(plan.Result.Complete), nil
+}

@@ -1,0 +1,259 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/internal/prose"
+)
+
+// planText prints a plan for people.
+type planText struct {
+	planfile.Plan
+	reportFlags
+	w       io.Writer
+	problem allocate.Problem
+}
+
+func (t planText) printf(format string, args ...any) { fmt.Fprintf(t.w, format, args...) }
+
+func (t planText) print() {
+	t.printRoles()
+	t.printUnavailable()
+	t.printVerdict()
+	for i := range t.Result.Shortages {
+		t.printShortage(i)
+	}
+	if !t.Result.Complete && !t.remedies && !t.Result.CheckOnly {
+		t.printf("\nAdd --remedies to see what would help.\n")
+	}
+	if t.Stats != nil {
+		t.printf("\nRead in %.1f ms, solved in %.1f ms.\n", t.Stats.Read.Seconds()*1000, t.Stats.Solve.Seconds()*1000)
+	}
+}
+
+// shown returns how many of n things to print.
+func (f reportFlags) shown(n, most int) int {
+	if f.all || n <= most+1 {
+		return n
+	}
+	return most
+}
+
+func (f reportFlags) names(names []string) string {
+	shown := make([]string, f.shown(len(names), 8))
+	for i := range shown {
+		shown[i] = prose.Name(names[i])
+	}
+	if rest := len(names) - len(shown); rest > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), rest)
+	}
+	return strings.Join(shown, ", ")
+}
+
+// groups gathers nodes under headings, in the order that those first appear.
+type groups struct {
+	headings []string
+	nodes    map[string][]string
+}
+
+func (g *groups) add(heading, node string) {
+	if g.nodes == nil {
+		g.nodes = map[string][]string{}
+	}
+	if g.nodes[heading] == nil {
+		g.headings = append(g.headings, heading)
+	}
+	g.nodes[heading] = append(g.nodes[heading], node)
+}
+
+func (t planText) printRoles() {
+	if len(t.Result.Assignments) == 0 {
+		return
+	}
+	byRole := map[string]*groups{}
+	for _, a := range t.Result.Assignments {
+		byRole[a.Role] = &groups{}
+	}
+	var dropped groups
+	for _, c := range t.Result.Changes {
+		switch c.Kind {
+		case allocate.Keep, allocate.Bind:
+			byRole[c.Role].add(string(c.Kind), c.Node)
+		case allocate.Move:
+			byRole[c.Role].add("move from "+prose.Name(c.From), c.Node)
+		case allocate.Lose:
+			dropped.add(fmt.Sprintf("Lost by %s, as it %s", prose.Name(c.From), c.Reason), c.Node)
+		default:
+			dropped.add("Release from "+prose.Name(c.From), c.Node)
+		}
+	}
+	table := newTable(t.w, "ROLE", "SEATS", "CHANGE", "NODES")
+	for _, a := range t.Result.Assignments {
+		role, seats, changes := prose.Name(a.Role), fmt.Sprintf("%d/%d", len(a.Nodes), a.Count), byRole[a.Role]
+		if len(a.Nodes) == 0 {
+			table.row(role, seats)
+		}
+		slices.SortFunc(changes.headings, func(a, b string) int {
+			return strings.Compare(strings.TrimPrefix(a, "keep"), strings.TrimPrefix(b, "keep")) // keep comes first
+		})
+		for _, heading := range changes.headings {
+			table.row(role, seats, heading, t.names(changes.nodes[heading]))
+			role, seats = "", ""
+		}
+	}
+	table.flush()
+	for _, a := range t.Result.Assignments {
+		for _, node := range a.Surplus {
+			dropped.add("Surplus to "+prose.Name(a.Role)+", kept but could be released", node)
+		}
+	}
+	t.printf("\n")
+	t.printGroups(dropped, len(dropped.headings))
+}
+
+func (t planText) printUnavailable() {
+	var nodes []*allocate.Node
+	for i := range t.problem.Nodes {
+		if t.problem.Nodes[i].Unavailable {
+			nodes = append(nodes, &t.problem.Nodes[i])
+		}
+	}
+	slices.SortFunc(nodes, func(a, b *allocate.Node) int { return cmp.Compare(a.Name, b.Name) })
+	var reasons groups
+	for _, node := range nodes {
+		reasons.add("Unavailable ("+prose.Line(cmp.Or(node.Reason, "no reason given"))+")", node.Name)
+	}
+	t.printGroups(reasons, t.shown(len(reasons.headings), prose.Shown))
+}
+
+func (t planText) printGroups(g groups, shown int) {
+	for _, heading := range g.headings[:shown] {
+		t.printf("%s: %s\n", heading, t.names(g.nodes[heading]))
+	}
+	if rest := len(g.headings) - shown; rest > 0 {
+		t.printf("... and others, for %d more reasons\n", rest)
+	}
+	if shown > 0 {
+		t.printf("\n")
+	}
+}
+
+func (t planText) printVerdict() {
+	seats, empty := 0, 0
+	for _, a := range t.Result.Assignments {
+		seats, empty = seats+a.Count, empty+a.Missing()
+	}
+	verdict, verb := "Fits", "filled"
+	if t.Result.CheckOnly {
+		verb = "held"
+	}
+	if !t.Result.Complete {
+		verdict = "Does not fit"
+	}
+	t.printf("%s: %d of %s %s", verdict, seats-empty, prose.Count(seats, "seat"), verb)
+	if t.Result.Cost != 0 {
+		t.printf(", at a cost of %d", t.Result.Cost)
+	}
+	t.printf(".\n")
+}
+
+func (t planText) printShortage(i int) {
+	shortage := t.Result.Shortages[i]
+	t.printf("\nShortage: %s.\n", shortage)
+	explanations := slices.DeleteFunc(slices.Clone(t.Explanations), func(x allocate.Explanation) bool {
+		return !slices.Contains(shortage.Roles, x.Role)
+	})
+	slices.SortStableFunc(explanations, func(a, b allocate.Explanation) int { return cmp.Compare(b.Count-b.Filled, a.Count-a.Filled) })
+	shown := t.shown(len(explanations), 3)
+	for _, x := range explanations[:shown] {
+		t.printExplanation(x)
+	}
+	if rest := len(explanations) - shown; rest > 0 {
+		t.printf("\n  ... and %d more roles; --all shows them\n", rest)
+	}
+	if !t.remedies {
+		return
+	}
+	remedies := slices.DeleteFunc(slices.Clone(t.Remedies), func(r allocate.Remedy) bool { return r.Shortage != i })
+	if len(remedies) == 0 {
+		t.printf("\n  No single change that muster tries would help.\n")
+		return
+	}
+	t.printf("\n  Any one of these would help:\n")
+	for _, remedy := range remedies {
+		t.printf("    %s\n", remedy)
+	}
+}
+
+func (t planText) printExplanation(x allocate.Explanation) {
+	t.printf("\n  %s has %d of %d", prose.Name(x.Role), x.Filled, x.Count)
+	if x.Filled < x.Count && slices.ContainsFunc(t.problem.Roles, func(r allocate.Role) bool { return r.Name == x.Role && r.Atomic }) {
+		t.printf(", and is atomic: all of its seats or no new node")
+	}
+	t.printf("\n")
+	fleet := x.Free + x.Holders + x.HeldElsewhere + x.Unavailable
+	step := func(n int, format string, args ...any) {
+		t.printf("    %*d  %s\n", len(strconv.Itoa(fleet)), n, fmt.Sprintf(format, args...))
+	}
+	var taken []string
+	for label, n := range map[string]int{"unavailable": x.Unavailable, "in other roles": x.HeldElsewhere, "already in this role": x.Holders} {
+		if n > 0 {
+			taken = append(taken, fmt.Sprintf("%s: %d", label, n))
+		}
+	}
+	if slices.Sort(taken); taken == nil {
+		step(x.Free, "free")
+	} else {
+		step(x.Free, "free of %d (%s)", fleet, strings.Join(taken, ", "))
+	}
+	left := x.Free
+	for _, filter := range x.Filters {
+		if left = filter.Left; filter.Meet == left {
+			step(left, "with %s", filter.Condition)
+		} else {
+			step(left, "with %s (by itself, %d)", filter.Condition, filter.Meet)
+		}
+	}
+	if x.Eligible < left {
+		step(x.Eligible, "not refused for another reason")
+	}
+	if len(x.Rivals) > 0 {
+		t.printf("    Of those, the plan gives %s.\n", prose.List(x.Rivals, func(s allocate.Seats) string {
+			return fmt.Sprintf("%d to %s", s.Count, prose.Name(s.Role))
+		}, "and"))
+	}
+	if t.Result.CheckOnly && x.Eligible > 0 {
+		t.printf("    Without --check, those could be assigned.\n")
+	}
+	for _, hint := range x.Hints {
+		t.printf("    Note: %s\n", hint)
+	}
+	t.printMisses(x)
+}
+
+func (t planText) printMisses(x allocate.Explanation) {
+	if len(x.Misses) == 0 {
+		return
+	}
+	var causes groups
+	for _, miss := range x.Misses {
+		causes.add(miss.Cause(), miss.Node)
+	}
+	t.printf("    Nearest misses:\n")
+	rest := len(x.Misses) + x.MoreMisses
+	for _, cause := range causes.headings[:t.shown(len(causes.headings), prose.Shown)] {
+		nodes := causes.nodes[cause]
+		t.printf("      %s%s %s\n", t.names(nodes), prose.Agree(len(nodes), "", ": each"), cause)
+		rest -= len(nodes)
+	}
+	if rest > 0 {
+		t.printf("      ... and %s\n", prose.Count(rest, "more node"))
+	}
+}

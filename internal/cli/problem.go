@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/load"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+)
+
+// problemFlags are those of every command that needs a whole problem.
+type problemFlags struct {
+	roles    []allocate.Role
+	previous string
+	bestFit  bool
+	seed     uint64
+}
+
+func addProblemFlags(flags *flag.FlagSet) *problemFlags {
+	f := &problemFlags{}
+	flags.Func("role", "add a role for a profile, as `PROFILE=COUNT`; can be repeated", func(text string) error {
+		seats, err := parseSeats(text)
+		f.roles = append(f.roles, allocate.Role{
+			Name: seats.Role, Count: seats.Count, Profile: seats.Role, Source: source.Position{File: "--role " + text},
+		})
+		return err
+	})
+	flags.StringVar(&f.previous, "previous", "", "keep nodes where this saved `plan` has them, if possible")
+	flags.BoolVar(&f.bestFit, "best-fit", false, "add each node's size to its cost, so that small ones go first")
+	flags.Uint64Var(&f.seed, "seed", 0, "break ties in the order that this `number` gives")
+	return f
+}
+
+func parseSeats(text string) (allocate.Seats, error) {
+	name, digits, _ := strings.Cut(text, "=")
+	count, err := strconv.ParseUint(digits, 10, 31)
+	if name == "" || err != nil {
+		return allocate.Seats{}, errors.New("it must be a name and a count, as in compute=3")
+	}
+	return allocate.Seats{Role: name, Count: int(count)}, nil
+}
+
+// load reads the files, and refuses a saved plan among them.
+func (e *env) load(paths []string, o load.Options) (load.Loaded, error) {
+	loaded, err := e.loadWithPlans(paths, o)
+	if len(loaded.Plans) > 0 {
+		return load.Loaded{}, usagef("%s is a saved plan; to start from it, use --previous", loaded.Plans[0].File)
+	}
+	return loaded, err
+}
+
+func (e *env) loadWithPlans(paths []string, o load.Options) (load.Loaded, error) {
+	files, err := e.readFiles(paths)
+	if err != nil {
+		return load.Loaded{}, err
+	}
+	loaded, warnings, err := load.Files(files, o)
+	for _, outcome := range loaded.Outcomes {
+		if outcome.Failure != "" {
+			warnings = append(warnings, source.Diagnostic{Message: "node " + strconv.Quote(outcome.Node) + " failed inspection: " + outcome.Failure})
+		}
+	}
+	e.warn(warnings)
+	return loaded, err
+}
+
+// problem reads the files and applies the flags.
+func (f *problemFlags) problem(e *env, paths []string) (load.Loaded, error) {
+	loaded, err := e.load(paths, load.Options{Roles: f.roles})
+	if err != nil {
+		return loaded, err
+	}
+	return f.apply(e, loaded)
+}
+
+func (f *problemFlags) apply(e *env, loaded load.Loaded) (load.Loaded, error) {
+	if len(loaded.Problem.Roles) == 0 {
+		e.warnf("there are no roles to fill; give a file with roles, or --role PROFILE=COUNT")
+	}
+	if f.bestFit {
+		loaded.Problem = loaded.Problem.WithBestFit()
+	}
+	if f.previous == "" {
+		return loaded, nil
+	}
+	file, err := e.readFile(f.previous)
+	if err != nil {
+		return loaded, err
+	}
+	previous, warnings, err := planfile.ReadPlan(file)
+	if e.warn(warnings); err != nil {
+		return loaded, err
+	}
+	var gone []string
+	if loaded.Problem, gone = loaded.Problem.WithPrevious(previous.Assignments); gone != nil {
+		e.warnf("%s: the fleet no longer has %s", file.Name, prose.Names(gone))
+	}
+	return loaded, nil
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/load"
+	"github.com/muster/muster/internal/prose"
+)
+
+func verifyCommand() command {
+	return command{
+		name: "verify", arguments: "PLAN FILE...", summary: "check a saved plan against its problem, without solving",
+		about: `
+Checks that a saved plan is valid for the problem in the other files, and that
+its shortages are true. If the plan was made with --prove, it also confirms that
+no better plan exists. Give the same flags that the plan was made with. The
+status is 0 if all of that holds, even for a plan that is not complete.
+
+Examples:
+  muster plan fleet.yaml --json --prove > plan.json
+  muster verify plan.json fleet.yaml`,
+		setup: func(flags *flag.FlagSet) action {
+			problem := addProblemFlags(flags)
+			return func(e *env, paths []string) (status, error) {
+				loaded, err := e.loadWithPlans(paths, load.Options{Roles: problem.roles})
+				if err != nil {
+					return badInput, err
+				}
+				if len(loaded.Plans) != 1 {
+					return badInput, usagef("one of the files must be a saved plan, and %d are", len(loaded.Plans))
+				}
+				if loaded, err = problem.apply(e, loaded); err != nil {
+					return badInput, err
+				}
+				return e.verify(loaded.Problem, loaded.Plans[0].Result)
+			}
+		},
+	}
+}
+
+func (e *env) verify(p allocate.Problem, result allocate.Result) (status, error) {
+	var faults []string
+	err := allocate.Verify(p, result)
+	if rejected, ok := errors.AsType[*allocate.PlanError](err); ok {
+		for _, fault := range rejected.Faults {
+			faults = append(faults, fault.Message)
+		}
+	} else if err != nil {
+		return badInput, err
+	}
+	valid := faults == nil
+	if e.json {
+		return answer(valid), e.printJSON(struct {
+			Valid  bool     `json:"valid"`
+			Best   bool     `json:"proved_best"`
+			Faults []string `json:"faults"`
+		}{valid, valid && result.Proof != nil, orEmpty(faults)})
+	}
+	if !valid {
+		fmt.Fprintln(e.out, "The plan is rejected:")
+		for _, fault := range faults {
+			fmt.Fprintln(e.out, "  "+prose.Line(fault))
+		}
+		return no, nil
+	}
+	if result.Complete {
+		fmt.Fprintln(e.out, "The plan is valid and complete.")
+	} else {
+		fmt.Fprintln(e.out, "The plan is valid but not complete, and its shortages are true.")
+	}
+	if result.Proof != nil {
+		fmt.Fprintln(e.out, "Its proof holds: no better plan exists.")
+	} else {
+		fmt.Fprintln(e.out, `It has no proof that it is the best; "muster plan --prove" adds one.`)
+	}
+	return yes, nil
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+
+	"github.com/muster/muster/allocate"
+)
+
+func whyCommand() command {
+	return command{
+		name: "why", arguments: "NODE ROLE FILE...", summary: "say why the best plan does not give a node a role",
+		about: `
+Says what keeps a node out of a role: a condition that it fails, or what would
+get worse in the best plan that gave it the role. Any answer has status 0.
+
+Examples:
+  muster why n7 control fleet.yaml
+  muster why n7 control nodes.json --role control=3 --role compute=20`,
+		setup: func(flags *flag.FlagSet) action {
+			problem := addProblemFlags(flags)
+			return func(e *env, args []string) (status, error) {
+				if len(args) < 3 {
+					return badInput, usagef("give a node, a role and at least one file")
+				}
+				loaded, err := problem.problem(e, args[2:])
+				if err != nil {
+					return badInput, err
+				}
+				result, err := allocate.Solve(e.ctx, loaded.Problem, allocate.Options{Seed: problem.seed})
+				if err != nil {
+					return badInput, err
+				}
+				why, err := allocate.Why(e.ctx, loaded.Problem, result, args[0], args[1])
+				if err != nil {
+					return badInput, err
+				}
+				if e.json {
+					return yes, e.printJSON(toWireAnswer(why))
+				}
+				fmt.Fprintf(e.out, "%s.\n", why)
+				return yes, nil
+			}
+		},
+	}
+}
+
+type wireAnswer struct {
+	Node    string         `json:"node"`
+	Role    string         `json:"role"`
+	Cause   allocate.Cause `json:"cause"`
+	Message string         `json:"message"`
+	Has     string         `json:"has,omitempty"`
+	Unmet   []string       `json:"unmet,omitempty"`
+	Effects map[string]int `json:"effects,omitempty"`
+	Kept    int            `json:"kept,omitempty"`
+	Cost    int64          `json:"cost,omitempty"`
+}
+
+func toWireAnswer(a allocate.Answer) wireAnswer {
+	wire := wireAnswer{
+		Node: a.Node, Role: a.Role, Cause: a.Cause, Message: a.String(), Has: a.Has,
+		Effects: seatsByRole(a.Effects), Kept: a.Kept, Cost: a.Cost,
+	}
+	for _, mismatch := range a.Miss.Mismatches {
+		wire.Unmet = append(wire.Unmet, mismatch.Condition.String())
+	}
+	return wire
+}
+
+func seatsByRole(list []allocate.Seats) map[string]int {
+	byRole := map[string]int{}
+	for _, seats := range list {
+		byRole[seats.Role] = seats.Count
+	}
+	return byRole
+}
