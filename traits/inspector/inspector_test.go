@@ -1,7 +1,6 @@
 package inspector_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -138,13 +137,12 @@ func TestSampleData(t *testing.T) {
 	got := map[string]string{}
 	for _, file := range testfiles.Samples(t, "inspection-data") {
 		data, warnings, err := inspector.ReadData(file)
-		if file.Name == "inspector-ramdisk-post.json" && err != nil {
+		if file.Name == "inspector-ramdisk-post.json" {
 			// As published it has a comma before a bracket, which JSON does not allow.
-			if !errors.Is(err, source.Syntax) || !strings.Contains(err.Error(), ":66:") {
-				t.Errorf("%v is not the true cause", err)
+			if len(warnings) != 1 || warnings[0].Kind != source.Syntax || warnings[0].Position.Line != 65 {
+				t.Errorf("the comma gave %v", warnings)
 			}
-			file.Data = bytes.Replace(file.Data, []byte(`"sse2",`), []byte(`"sse2"`), 1)
-			data, warnings, err = inspector.ReadData(file)
+			warnings = nil
 		}
 		facts, failure := inventory.Derive(python.Value{}, python.Value(data))
 		if err != nil || failure != nil || len(warnings) > 0 {
