@@ -1,0 +1,3 @@
+package cli
+
+func imageCommands() []command { return nil }

@@ -1,0 +1,3 @@
+package cli
+
+func inventoryCommands() []command { return nil }

@@ -1,0 +1,3 @@
+package cli
+
+func serviceCommands() []command { return nil }
