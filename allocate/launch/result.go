@@ -1,0 +1,144 @@
+package launch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/imagemap"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
+)
+
+// A Result is a plan.
+type Result struct {
+	_ [0]func()
+
+	// Requests has a decision for each request, in the problem's order.
+	Requests []Decision
+	// Spares has one for each node that a label lacks of its MinReady once the
+	// requests are served. Labels take turns. The spares of a label that cannot be
+	// launched share one decision.
+	Spares []Decision
+	// Steps is how much search the plan took.
+	Steps int64
+}
+
+// A Verdict says when a request can be served.
+type Verdict string
+
+// The verdicts.
+const (
+	Now       Verdict = "now"
+	Later     Verdict = "later"     // once nodes are released, or an image is ready
+	Never     Verdict = "never"     // not even with nothing in use, unless the limits or the offers change
+	Undecided Verdict = "undecided" // the steps ran out, or a size is unknown; nothing is reserved
+)
+
+// A Decision is the answer to one request.
+type Decision struct {
+	_ [0]func()
+
+	// Request is the one that was given. That of a spare has only Labels.
+	Request Request
+	Verdict Verdict
+	// Provider, Pool and Nodes are set if the verdict is Now. Nodes is in the order
+	// of the request's labels.
+	Provider, Pool string
+	Nodes          []Placement
+	// Reasons is set for any other verdict, and covers each pool that offers all of
+	// the labels. Decisions on like requests share it.
+	Reasons []Reason
+}
+
+// A Placement is one node of a request.
+type Placement struct {
+	_ [0]func()
+
+	// Offer has the image and the flavor.
+	Offer imagemap.Offer
+	// Node names a ready or static node to hand over, on the assumption that it is
+	// still free. If it is empty, Offer.Servers servers are to be launched.
+	Node string
+}
+
+// A Cause is the kind of a [Reason]. More may be added.
+type Cause string
+
+// The causes.
+const (
+	NotOffered   Cause = "not-offered"   // no pool offers Labels
+	NotTogether  Cause = "not-together"  // each of Labels is offered, but by no one pool
+	SwitchedOff  Cause = "switched-off"  // the pool's offer of Labels is off
+	TooLarge     Cause = "too-large"     // Need is above the Limit itself
+	NoRoom       Cause = "no-room"       // Need is above what is Left
+	ImageMissing Cause = "image-missing" // the image of Labels is not ready at the provider
+	UnknownSize  Cause = "unknown-size"  // Resource is limited, and how much Labels take is not known
+	OutOfSteps   Cause = "out-of-steps"  // moving other requests might make room
+)
+
+// A Scope says whose a limit is. More may be added.
+type Scope string
+
+// The scopes of a limit.
+const (
+	OfPool     Scope = "pool"
+	OfProvider Scope = "provider"
+	OfCloud    Scope = "cloud"
+	OfTenant   Scope = "tenant"
+)
+
+// Slots is the resource of a static pool: places on the nodes that serve any of a
+// reason's Labels.
+const Slots = "slots"
+
+// A Reason is one thing that keeps a request from a pool, or from all of them.
+type Reason struct {
+	_ [0]func()
+
+	Cause Cause
+	// Provider and Pool are empty if the reason is not about one pool.
+	Provider, Pool string
+	Labels         []string
+
+	// Scope and Resource name a limit. Left is what remains of it once the whole
+	// plan is carried out. Missing is Need less Left, or less Limit for TooLarge.
+	Scope                      Scope
+	Resource                   string
+	Need, Limit, Left, Missing profile.Value
+}
+
+// String returns words such as "rax/main: needs 16 cpus, and the pool has 10 left of 100".
+func (r Reason) String() string {
+	labels := prose.Names(r.Labels)
+	need := fmt.Sprintf("needs %s %s", r.Need, prose.Name(r.Resource))
+	if r.Need.Equal(profile.Number(1)) && slices.Contains([]string{Slots, imagemap.Instances, imagemap.Volumes, profile.CPUs}, r.Resource) {
+		need = strings.TrimSuffix(need, "s")
+	}
+	if len(r.Labels) > 0 {
+		need += " for " + labels
+	}
+	text := string(r.Cause)
+	switch r.Cause {
+	case NotOffered:
+		text = "no pool offers " + prose.List(r.Labels, prose.Name, "or")
+	case NotTogether:
+		text = "no one pool offers " + labels
+	case SwitchedOff:
+		text = "switched off for " + labels
+	case TooLarge:
+		text = fmt.Sprintf("%s, and the %s allows only %s", need, r.Scope, r.Limit)
+	case NoRoom:
+		text = fmt.Sprintf("%s, and the %s has %s left of %s (%s missing)", need, r.Scope, r.Left, r.Limit, r.Missing)
+	case ImageMissing:
+		text = "the image of " + labels + " is not ready"
+	case UnknownSize:
+		text = fmt.Sprintf("the %s limits %s, and how much of it goes to %s is not known without the provider's flavors", r.Scope, prose.Name(r.Resource), labels)
+	case OutOfSteps:
+		text = "the search ran out of steps before it found room or ruled it out"
+	}
+	if r.Provider == "" {
+		return text
+	}
+	return prose.Name(r.Provider) + "/" + prose.Name(r.Pool) + ": " + text
+}

@@ -1,0 +1,113 @@
+package launch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/muster/muster/imagemap"
+	"github.com/muster/muster/internal/pack"
+)
+
+// A shortfall is the spares that a label lacks.
+type shortfall struct {
+	label       string
+	shape, left int
+}
+
+// placeSpares fills what room the requests leave. To make room it may move a
+// request to another route of the same rank that takes no ready or static node, so
+// no request is worse off for a spare.
+func (p *planner) placeSpares(ctx context.Context, labels []imagemap.Label) ([]*job, error) {
+	lacking := p.shortfalls(labels)
+	if len(lacking) == 0 {
+		return nil, nil
+	}
+	packer, movable := p.repack()
+	var spares []*job
+	for len(lacking) > 0 {
+		for i := range lacking {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			s := &lacking[i]
+			j := &job{request: Request{Labels: []string{s.label}}, shape: s.shape, answer: packer.Add(s.shape, p.budget)}
+			if j.answer != pack.Yes {
+				j.request.Labels = slices.Repeat(j.request.Labels, s.left)
+			}
+			s.left -= len(j.request.Labels)
+			spares = append(spares, j)
+		}
+		lacking = slices.DeleteFunc(lacking, func(s shortfall) bool { return s.left == 0 })
+	}
+	p.readRoutes(packer, slices.Concat(movable, spares))
+	return spares, nil
+}
+
+func (p *planner) shortfalls(labels []imagemap.Label) []shortfall {
+	claimed := map[*stock]int{}
+	for _, j := range p.queue {
+		if j.route != nil {
+			for _, label := range j.request.Labels {
+				claimed[j.route.pool.ready[label]]++
+			}
+		}
+	}
+	var lacking []shortfall
+	for _, label := range labels {
+		left, launched := label.MinReady-p.building[label.Name], len(p.offering[label.Name]) == 0
+		for _, pl := range p.offering[label.Name] {
+			launched = launched || len(pl.Nodes) == 0
+			if ready := pl.ready[label.Name]; ready != nil {
+				left -= max(len(ready.nodes)-claimed[ready], 0)
+			}
+		}
+		if left > 0 && launched && !label.Disabled {
+			i := p.of(Request{Labels: []string{label.Name}}, true)
+			p.closeTooSmall(p.list[i])
+			p.findRoutes(p.list[i], nil)
+			lacking = append(lacking, shortfall{label: label.Name, shape: i, left: left})
+		}
+	}
+	return lacking
+}
+
+// repack returns a packer that holds the accepted requests, and those of them that
+// it may move. Each of these gets a shape with only the routes that it may take.
+func (p *planner) repack() (*pack.Packer, []*job) {
+	room := p.room()
+	isFresh := func(r *route) bool { return sum(r.ready) == 0 && len(r.pool.Nodes) == 0 }
+	narrowed := map[[2]int]int{}
+	var movable []*job
+	for _, j := range p.queue {
+		if j.route == nil {
+			continue
+		}
+		if !isFresh(j.route) {
+			for _, u := range j.route.Uses {
+				room[u.Row] -= u.Amount
+			}
+			continue
+		}
+		key := [2]int{j.shape, j.route.Rank}
+		if _, made := narrowed[key]; !made {
+			sh := *p.list[j.shape]
+			sh.routes = slices.DeleteFunc(slices.Clone(sh.routes), func(r route) bool { return r.Rank != j.route.Rank || !isFresh(&r) })
+			narrowed[key], p.list = len(p.list), append(p.list, &sh)
+		}
+		j.shape, movable = narrowed[key], append(movable, j)
+	}
+	classes := make([][]pack.Way, len(p.list))
+	firstNarrowed := len(p.list) - len(narrowed)
+	for i, sh := range p.list {
+		if sh.spare || i >= firstNarrowed {
+			for _, r := range sh.routes {
+				classes[i] = append(classes[i], r.Way)
+			}
+		}
+	}
+	packer := pack.New(room, classes)
+	for _, j := range movable {
+		packer.Put(j.shape, slices.IndexFunc(p.list[j.shape].routes, func(r route) bool { return r.pool == j.route.pool }))
+	}
+	return packer, movable
+}
