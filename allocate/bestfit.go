@@ -14,6 +14,7 @@ import (
 // For each of the properties, which by default are memory, CPUs and storage, a node
 // adds its share of the fleet's largest value in millionths. One that lacks a
 // property that others have adds the most, since unknown is not small.
+// Millionths outweigh small costs and weights: to count, those must be of that scale.
 func (p Problem) WithBestFit(properties ...string) Problem {
 	const whole = 1_000_000
 	if len(properties) == 0 {

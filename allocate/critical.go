@@ -19,6 +19,9 @@ var ErrIncomplete = errors.New("no complete plan exists")
 // of holder take a solve each: those that share a profile with a role that spreads,
 // and those whose labels cross the nesting of their role's spread keys.
 func Critical(ctx context.Context, p Problem) ([]string, error) {
+	if err := p.Check(); err != nil {
+		return nil, err
+	}
 	p = withoutCosts(p)
 	n, s, err := seated(ctx, p)
 	if err != nil {

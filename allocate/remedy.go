@@ -62,8 +62,9 @@ func Remedies(ctx context.Context, p Problem, o Options) ([]Remedy, error) {
 	if a.base, err = n.solve(o); err != nil {
 		return nil, err
 	}
-	for a.shortage = range a.base.Shortages {
-		a.advise(a.base.Shortages[a.shortage])
+	for i, shortage := range a.base.Shortages {
+		a.shortage = i
+		a.advise(shortage)
 	}
 	if a.err != nil {
 		return nil, a.err
@@ -270,6 +271,13 @@ func (a *adviser) trimmed(remedy Remedy) Remedy {
 // withoutCosts returns a copy of the problem in which only seats matter. Holders
 // keep their previous role, which decides how a profile's are shared.
 func withoutCosts(p Problem) Problem {
+	// A judge may refuse a node for its cost or previous role, so it still sees them.
+	original := map[string]*Node{}
+	if slices.ContainsFunc(p.Roles, func(role Role) bool { return role.Judge != nil }) {
+		for i := range p.Nodes {
+			original[p.Nodes[i].Name] = &p.Nodes[i]
+		}
+	}
 	p.Nodes, p.Roles = slices.Clone(p.Nodes), slices.Clone(p.Roles)
 	for i := range p.Nodes {
 		if node := &p.Nodes[i]; held(node) == "" {
@@ -278,7 +286,7 @@ func withoutCosts(p Problem) Problem {
 	}
 	for i, role := range p.Roles {
 		if p.Roles[i].Prefer = nil; role.Judge != nil {
-			p.Roles[i].Judge = func(node Node) Verdict { return Verdict{Refusal: role.Judge(node).Refusal} }
+			p.Roles[i].Judge = func(node Node) Verdict { return Verdict{Refusal: role.Judge(*original[node.Name]).Refusal} }
 		}
 	}
 	return p

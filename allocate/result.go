@@ -166,7 +166,8 @@ func (m *model) appendChanges(changes []Change, node *Node, state int32, role st
 	change := Change{Node: node.Name, Role: role}
 	switch {
 	case state != free:
-		if node.Previous != "" && node.Previous != role && !(state == leftAlone && node.Previous == held(node)) {
+		stays := node.Previous == role || state == leftAlone && node.Previous == held(node)
+		if node.Previous != "" && !stays {
 			changes = append(changes, Change{Kind: Lose, Node: node.Name, From: node.Previous, Reason: m.whyNotFree(node, state)})
 		}
 		if role == "" {

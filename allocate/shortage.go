@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/muster/muster/internal/flow"
 	"github.com/muster/muster/internal/prose"
@@ -43,7 +45,7 @@ type Domain struct {
 }
 
 // String returns a sentence such as "compute and control together need 2 nodes
-// but share only 1 (n1)".
+// but share only 1: n1".
 func (s Shortage) String() string {
 	text := fmt.Sprintf("%s %s %s but ", prose.Names(s.Roles), prose.Agree(len(s.Roles), "needs", "together need"), prose.Count(s.Need, "node"))
 	if s.Have == 0 {
@@ -61,13 +63,27 @@ func (s Shortage) String() string {
 		for ; len(rest) > 0 && rest[0].Role == first.Role && rest[0].By == first.By; rest = rest[1:] {
 			values, room = append(values, rest[0].Value), room+rest[0].Room
 		}
-		parts = append(parts, fmt.Sprintf("%d under the limit of %s per %s, reached in %s",
-			room, prose.Name(first.Role), prose.Name(first.By), prose.Names(values)))
+		allowed := strconv.Itoa(room)
+		if len(parts) > 0 {
+			allowed += " more"
+		}
+		if room == 0 {
+			allowed = "no more"
+		}
+		parts = append(parts, fmt.Sprintf("%s's limit per %s allows %s in %s",
+			prose.Name(first.Role), prose.Name(first.By), allowed, prose.Names(values)))
 	}
 	if len(parts) == 0 {
 		return text
 	}
-	return text + ": " + prose.List(parts, func(part string) string { return part }, "plus")
+	return text + ": " + strings.Join(cutShort(parts), "; ")
+}
+
+func cutShort(parts []string) []string {
+	if len(parts) <= prose.Shown+1 {
+		return parts
+	}
+	return append(parts[:prose.Shown], fmt.Sprintf("and %d more limits", len(parts)-prose.Shown))
 }
 
 // shortages splits one side of a minimum cut into the groups that share nodes.

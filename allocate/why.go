@@ -32,19 +32,20 @@ type Cause string
 
 // The causes, of which an answer gives the first that applies.
 const (
-	Assigned   Cause = "assigned"    // the node does have the role
-	Unfit      Cause = "unfit"       // it is unavailable, held or not qualified
-	RoleFull   Cause = "role-full"   // holders fill the role
-	DomainFull Cause = "domain-full" // holders use up the limit of its rack or zone
-	Incomplete Cause = "incomplete"  // the role is atomic, and would not be complete
-	LosesSeats Cause = "loses-seats" // a seat that matters as much or more would be empty
-	MovesNodes Cause = "moves-nodes" // fewer nodes would keep their previous role
-	CostsMore  Cause = "costs-more"  // the plan would cost more
-	Tie        Cause = "tie"         // a plan in which it has the role is as good
+	Assigned    Cause = "assigned"     // the node does have the role
+	Unfit       Cause = "unfit"        // it is unavailable, held or not qualified
+	RoleFull    Cause = "role-full"    // holders fill the role
+	DomainFull  Cause = "domain-full"  // holders use up the limit of its rack or zone
+	OnlyChecked Cause = "only-checked" // the result is of [Options.CheckOnly], which assigns nothing
+	Incomplete  Cause = "incomplete"   // the role is atomic, and would not be complete
+	LosesSeats  Cause = "loses-seats"  // a seat that matters as much or more would be empty
+	MovesNodes  Cause = "moves-nodes"  // fewer nodes would keep their previous role
+	CostsMore   Cause = "costs-more"   // the plan would cost more
+	Tie         Cause = "tie"          // a plan in which it has the role is as good
 )
 
-// Why says why a result does not give a node a role. If the node could take the
-// role, Why solves once more with the node in it, and reports what gets worse.
+// Why says why a result of [Solve] does not give a node a role. If the node could
+// take the role, Why solves once more with it there, and reports what gets worse.
 func Why(ctx context.Context, p Problem, result Result, node, role string) (Answer, error) {
 	m, err := newModel(ctx, p)
 	if err != nil {
@@ -70,6 +71,8 @@ func Why(ctx context.Context, p Problem, result Result, node, role string) (Answ
 		answer.Cause = RoleFull
 	case full:
 		answer.Cause, answer.Domain = DomainFull, domain
+	case result.CheckOnly:
+		answer.Cause = OnlyChecked
 	default:
 		return answer.weigh(ctx, p, result, i, r)
 	}
@@ -151,6 +154,8 @@ func (a Answer) String() string {
 	case DomainFull:
 		return fmt.Sprintf("%s qualifies for %s, but that role is at its limit in %s %s",
 			node, role, prose.Name(a.Domain.By), prose.Name(a.Domain.Value))
+	case OnlyChecked:
+		return fmt.Sprintf("%s qualifies for %s, but the plan only counts holders", node, role)
 	case Incomplete:
 		return fmt.Sprintf("%s qualifies for %s, but that role is atomic and cannot be completed", node, role)
 	case LosesSeats:
