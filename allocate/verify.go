@@ -24,9 +24,9 @@ type PlanError struct {
 func (e *PlanError) Error() string { return (&source.Error{Faults: e.Faults}).Error() }
 
 // Verify checks a result against its problem without solving it: that the plan is
-// valid, that its cost and changes are as stated, and that its shortages are true
-// and account for its empty seats. If the result has a [Proof], it also confirms
-// that no better plan exists.
+// valid, that its cost, counts and changes are as stated, and that its shortages are
+// true and account for its empty seats. Only with a [Proof] does it confirm that no
+// better plan exists, or that an atomic role had to be refused.
 //
 // It returns nil, a [*PlanError], or a [*source.Error] if the problem is malformed.
 func Verify(p Problem, r Result) error {
@@ -43,8 +43,10 @@ func Verify(p Problem, r Result) error {
 		a.failf("the plan costs %d, not %d", score.Cost, r.Cost)
 	}
 	if complete := a.emptySeats() == 0; complete != r.Complete {
-		a.failf("the plan says that complete is %t, but it is %t", r.Complete, complete)
+		claim := map[bool]string{true: "complete, but it has empty seats", false: "not complete, but every seat is filled"}
+		a.failf("the plan says that it is %s", claim[r.Complete])
 	}
+	a.checkCounts(r.Assignments)
 	a.checkChanges(r.Changes)
 	a.checkShortages(r.Shortages)
 	if r.Proof != nil && a.faults == nil {
@@ -247,25 +249,6 @@ func (a *audit) checkHolders() {
 		if unshared[role.Profile] -= due; shared[role] != due {
 			a.failf("role %q has %d holders of profile %q, and its share is %d", role.Name, shared[role], role.Profile, due)
 		}
-	}
-}
-
-// checkChanges accepts a result that lists none, as a plan from elsewhere may.
-func (a *audit) checkChanges(changes []Change) {
-	placed := map[*Node]bool{}
-	for _, change := range changes {
-		node, role := a.node[change.Node], a.role[change.Role]
-		places := change.Kind == Keep || change.Kind == Bind || change.Kind == Move
-		switch {
-		case node == nil, places != (role != nil), change.Kind == Release && a.roleOf[node] != nil,
-			places && (a.roleOf[node] != role || placed[node] || change.Holder == isFree(node)):
-			a.failf("the change to node %q does not agree with the assignments", change.Node)
-		case places:
-			placed[node] = true
-		}
-	}
-	if len(changes) > 0 && len(placed) < len(a.roleOf) {
-		a.failf("the changes leave out %d of the assigned nodes", len(a.roleOf)-len(placed))
 	}
 }
 
