@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/load"
@@ -19,6 +20,9 @@ its shortages are true. If the plan was made with --prove, it also confirms that
 no better plan exists. Give the same flags that the plan was made with. The
 status is 0 if all of that holds, even for a plan that is not complete.
 
+A plan from another tool needs only {"assignments": {ROLE: [NODE, ...]}}. It
+passes if it is valid and complete.
+
 Examples:
   muster plan fleet.yaml --json --prove > plan.json
   muster verify plan.json fleet.yaml`,
@@ -30,7 +34,7 @@ Examples:
 					return badInput, err
 				}
 				if len(loaded.Plans) != 1 {
-					return badInput, usagef("one of the files must be a saved plan, and %d are", len(loaded.Plans))
+					return badInput, usagef("exactly one of the files must be a saved plan; found %d", len(loaded.Plans))
 				}
 				if loaded, err = problem.apply(e, loaded); err != nil {
 					return badInput, err
@@ -41,8 +45,21 @@ Examples:
 	}
 }
 
+// withClaims fills in the cost and completeness of a plan that has only assignments.
+func withClaims(p allocate.Problem, r allocate.Result) allocate.Result {
+	if r.Complete || r.Cost != 0 || r.Changes != nil || r.Shortages != nil || r.Proof != nil {
+		return r
+	}
+	if score, err := allocate.Evaluate(p, r.Assignments); err == nil {
+		r.Cost = score.Cost
+		r.Complete = !slices.ContainsFunc(p.Roles, func(role allocate.Role) bool { return len(r.Nodes(role.Name)) < role.Count })
+	}
+	return r
+}
+
 func (e *env) verify(p allocate.Problem, result allocate.Result) (status, error) {
 	var faults []string
+	result = withClaims(p, result)
 	err := allocate.Verify(p, result)
 	if rejected, ok := errors.AsType[*allocate.PlanError](err); ok {
 		for _, fault := range rejected.Faults {

@@ -91,9 +91,10 @@ type wireSurge struct {
 }
 
 type wireShortage struct {
-	Roles []string `json:"roles"`
-	Need  int      `json:"need"`
-	Have  int      `json:"have"`
+	Roles   []string `json:"roles"`
+	Need    int      `json:"need"`
+	Have    int      `json:"have"`
+	Message string   `json:"message"`
 }
 
 func (q *questions) answer() (status, error) {
@@ -140,7 +141,7 @@ func (q *questions) askCritical() error {
 	case nodes == nil:
 		q.printf("\nNo node is critical: a complete plan exists without any one of them.\n")
 	default:
-		q.printf("\nCritical, as no complete plan exists without it: %s\n", q.names(nodes))
+		q.printf("\nCritical, as no complete plan exists without %s: %s\n", prose.Agree(len(nodes), "it", "any one of them"), q.names(nodes))
 	}
 	return err
 }
@@ -164,7 +165,7 @@ func (q *questions) askLosses() error {
 			q.printf("\nA complete plan survives the loss of any one %s (of %d).\n", prose.Name(label), len(losses))
 			continue
 		}
-		q.printf("\nNo complete plan survives the loss of these, %d of %d:\n", len(fatal), len(losses))
+		q.printf("\nLosing one %s leaves seats empty in %d of %s:\n", prose.Name(label), len(fatal), prose.Count(len(losses), "case"))
 		shown := q.shown(len(fatal), 10)
 		for _, loss := range fatal[:shown] {
 			q.printf("  %s %s (%s)\n", prose.Name(label), prose.Name(loss.Value), prose.Count(loss.Nodes, "node"))
@@ -206,7 +207,7 @@ func (q *questions) askSurge() error {
 		}
 		return nil
 	}
-	q.printf("\nThere is room for the surge%s\n", prose.Agree(len(bound.headings)+1, ", with no change.", ":"))
+	q.printf("\nThere is room for the surge%s\n", prose.Agree(len(bound.headings)+1, ", with no change.", ". The plan with it, the usual seats included:"))
 	for _, role := range bound.headings {
 		q.wire.Surge.Bind[role] = bound.nodes[role]
 		q.printf("  bind to %s: %s\n", prose.Name(role), q.names(bound.nodes[role]))
@@ -217,7 +218,7 @@ func (q *questions) askSurge() error {
 func toWireShortages(shortages []allocate.Shortage) []wireShortage {
 	wire := []wireShortage{}
 	for _, s := range shortages {
-		wire = append(wire, wireShortage{s.Roles, s.Need, s.Have})
+		wire = append(wire, wireShortage{s.Roles, s.Need, s.Have, s.String()})
 	}
 	return wire
 }

@@ -51,19 +51,38 @@ type wireAnswer struct {
 	Cause   allocate.Cause `json:"cause"`
 	Message string         `json:"message"`
 	Has     string         `json:"has,omitempty"`
-	Unmet   []string       `json:"unmet,omitempty"`
+
+	Unavailable bool              `json:"unavailable,omitempty"`
+	Reason      string            `json:"reason,omitempty"`
+	Holds       string            `json:"holds,omitempty"`
+	Unmet       []wireUnmet       `json:"unmet,omitempty"`
+	Domain      map[string]string `json:"domain,omitempty"`
+
 	Effects map[string]int `json:"effects,omitempty"`
 	Kept    int            `json:"kept,omitempty"`
 	Cost    int64          `json:"cost,omitempty"`
 }
 
+type wireUnmet struct {
+	Condition string `json:"condition"`
+	Actual    string `json:"actual,omitempty"`
+}
+
 func toWireAnswer(a allocate.Answer) wireAnswer {
 	wire := wireAnswer{
 		Node: a.Node, Role: a.Role, Cause: a.Cause, Message: a.String(), Has: a.Has,
+		Unavailable: a.Miss.Unavailable, Reason: a.Miss.Reason, Holds: a.Miss.Holds,
 		Effects: seatsByRole(a.Effects), Kept: a.Kept, Cost: a.Cost,
 	}
 	for _, mismatch := range a.Miss.Mismatches {
-		wire.Unmet = append(wire.Unmet, mismatch.Condition.String())
+		unmet := wireUnmet{Condition: mismatch.Condition.String()}
+		if mismatch.Actual.Known() {
+			unmet.Actual = mismatch.Actual.String()
+		}
+		wire.Unmet = append(wire.Unmet, unmet)
+	}
+	if a.Cause == allocate.DomainFull {
+		wire.Domain = map[string]string{"by": a.Domain.By, "value": a.Domain.Value}
 	}
 	return wire
 }
