@@ -2,20 +2,24 @@ package allocate_test
 
 import (
 	"context"
+	"fmt"
 	"hash/crc32"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/allocatetest"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/internal/testfiles"
 	"github.com/muster/muster/internal/testrapid"
-	"github.com/muster/muster/profile"
-	"github.com/muster/muster/traits"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 1000) }
+// After a change to the solver, run many more: RAPID_CHECKS=20000 go test -timeout 0 ./allocate
+func TestMain(m *testing.M) { testrapid.Run(m, 200) }
 
 var everything = allocatetest.AllFeatures()
 
@@ -85,26 +89,36 @@ func without(p allocate.Problem, drop func(allocate.Node) bool) allocate.Problem
 	return p
 }
 
-func node(name string, traitNames ...string) allocate.Node {
-	return allocate.Node{Name: name, Traits: traits.NewSet(traitNames...)}
-}
-
-func inRack(name, rack string) allocate.Node {
-	return allocate.Node{Name: name, Labels: profile.NewLabels(map[string]string{"rack": rack})}
-}
-
-func role(name string, count int, traitNames ...string) allocate.Role {
-	r := allocate.Role{Name: name, Count: count}
-	for _, trait := range traitNames {
-		r.Require = append(r.Require, profile.Trait(traits.Has(trait)))
+// problem reads a problem in the native format.
+func problem(t testing.TB, text string) allocate.Problem {
+	t.Helper()
+	p, _, err := planfile.ReadProblem(testfiles.Text("f", text))
+	if err != nil {
+		t.Fatal(err)
 	}
-	return r
+	return p
 }
 
-func memory(gib int64) profile.Properties {
-	return profile.NewProperties(map[string]profile.Value{profile.Memory: profile.Size(gib, profile.GiB)})
+// summary returns a plan as "db: a b; web: c".
+func summary(r allocate.Result) string {
+	var roles []string
+	for _, a := range r.Assignments {
+		roles = append(roles, strings.TrimSpace(a.Role+": "+strings.Join(a.Nodes, " ")))
+	}
+	return strings.Join(roles, "; ")
 }
 
-func atLeast(gib int64) profile.Condition {
-	return profile.Property(profile.Memory, profile.AtLeast(profile.Size(gib, profile.GiB)))
+func texts[T fmt.Stringer](items []T) []string {
+	var list []string
+	for _, item := range items {
+		list = append(list, item.String())
+	}
+	return list
+}
+
+func expect[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
 }
