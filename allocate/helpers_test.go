@@ -19,7 +19,7 @@ import (
 )
 
 // After a change to the solver, run many more: RAPID_CHECKS=20000 go test -timeout 0 ./allocate
-func TestMain(m *testing.M) { testrapid.Run(m, 200) }
+func TestMain(m *testing.M) { testrapid.Run(m, 120) }
 
 var everything = allocatetest.AllFeatures()
 

@@ -16,7 +16,7 @@ import (
 func TestAgreesWithBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// Several to a case, since this is the test that matters most.
-		for range 5 {
+		for range 15 {
 			p := smallProblem(t)
 			s := score(t, p, solve(t, p))
 			var got []int64

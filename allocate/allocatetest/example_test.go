@@ -1,0 +1,49 @@
+package allocatetest_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/allocatetest"
+)
+
+// In a test, call Draw inside rapid.Check, as examples/proptest does.
+func Example() {
+	problem := allocatetest.OneShort(allocatetest.Features{Spread: true}).Example(1)
+	result, err := allocate.Solve(context.Background(), problem, allocate.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	shortage := result.Shortages[0]
+	fmt.Println("short by", shortage.Need-shortage.Have)
+	// Output: short by 1
+}
+
+func twoNodes() allocate.Problem {
+	return allocate.Problem{
+		Nodes: []allocate.Node{{Name: "ash", Cost: 1}, {Name: "birch", Cost: 5}},
+		Roles: []allocate.Role{{Name: "web", Count: 1}},
+	}
+}
+
+func ExampleCheckFilled() {
+	fmt.Println(allocatetest.CheckFilled(twoNodes(), []allocate.Assignment{{Role: "web", Nodes: []string{"birch"}}}))
+	fmt.Println(allocatetest.CheckFilled(twoNodes(), []allocate.Assignment{{Role: "web", Nodes: []string{"ash", "birch"}}}))
+	// Output:
+	// <nil>
+	// the plan {web: ash birch} is not valid: role "web" has 2 nodes, and its count is 1
+	// ash: traits [], cost 1
+	// birch: traits [], cost 5
+	// web: count 1, requires []
+}
+
+func ExampleCheckBest() {
+	fmt.Println(allocatetest.CheckBest(twoNodes(), []allocate.Assignment{{Role: "web", Nodes: []string{"birch"}}}))
+	// Output:
+	// the plan {web: birch} fills [1] seats, keeps 0 and costs 5, but {web: ash} fills [1] seats, keeps 0 and costs 1
+	// ash: traits [], cost 1
+	// birch: traits [], cost 5
+	// web: count 1, requires []
+}
