@@ -42,6 +42,24 @@ func BenchmarkManyRoles(b *testing.B) {
 	}
 }
 
+// The everyday replan: yesterday's plan, with one node in a hundred lost since.
+func BenchmarkReplan(b *testing.B) {
+	for _, name := range []string{"models", "spread", "unique"} {
+		b.Run(name, func(b *testing.B) {
+			p := fleetgen.Problem(fleetgen.Shapes()[name], 100_000, 50, 1)
+			last, _, err := allocate.SolveCounting(p)
+			if err != nil {
+				b.Fatal(err)
+			}
+			p, _ = p.WithPrevious(last.Assignments)
+			for i := 0; i < len(p.Nodes); i += 100 {
+				p.Nodes[i].Unavailable = true
+			}
+			benchmarkSolve(b, p)
+		})
+	}
+}
+
 func BenchmarkScaling(b *testing.B) {
 	for _, nodes := range []int{100_000, 1_000_000} {
 		b.Run(fmt.Sprint(nodes), func(b *testing.B) {

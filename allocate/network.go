@@ -57,9 +57,11 @@ func newNetwork(ctx context.Context, p Problem, o Options) (*network, error) {
 		return nil, err
 	}
 	var eligible []int32
+	eligibleFor := make([][]int32, len(m.roles))
 	offers, limits := 0, 0
 	for _, r := range m.roles {
 		eligible = c.eligible(r, eligible)
+		eligibleFor[r.index] = slices.Clone(eligible)
 		for _, spread := range r.Spread {
 			limits += min(len(eligible), len(c.domainNames[spread.By]))
 		}
@@ -85,9 +87,8 @@ func newNetwork(ctx context.Context, p Problem, o Options) (*network, error) {
 	var report source.Report
 	b := &treeBuilder{network: n}
 	for _, r := range m.roles {
-		eligible = c.eligible(r, eligible)
-		report.Merge(nil, b.add(r, eligible))
-		if !m.meter.Spend(c.count() + len(eligible)) {
+		report.Merge(nil, b.add(r, eligibleFor[r.index]))
+		if !m.meter.Spend(len(eligibleFor[r.index])) {
 			return nil, m.meter.Err()
 		}
 	}
@@ -227,6 +228,13 @@ func (b *treeBuilder) price(r *role, eligible []int32, costs []int64) (bestDisco
 			if word != 0 {
 				wanted, matches = append(wanted, word), append(matches, c.matches[w])
 			}
+		}
+		if len(wanted) == 1 { // nearly always, and twice as fast
+			word, matched, weight := wanted[0], matches[0], preference.Weight
+			for e, class := range eligible {
+				costs[e] -= weight * int64(oneIf(word&^matched[class] == 0))
+			}
+			continue
 		}
 		for e, class := range eligible {
 			var unmet uint64

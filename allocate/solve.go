@@ -49,7 +49,7 @@ func (n *network) solve(o Options) (Result, error) {
 	var kept []int64
 	if cost := n.keepingCosts(); cost != nil {
 		kept = n.Minimize(cost, nil)
-		n.Freeze(kept, func(a flow.Arc) int64 { return cost[a] })
+		n.KeepCheapest(cost, kept)
 	}
 	cheapest := n.Minimize(n.cost, n.hint())
 	if err := n.meter.Err(); errors.Is(err, flow.ErrOverflow) {
@@ -158,18 +158,19 @@ func (n *network) openSeats(s *seating) []int64 {
 	for v, weight := range s.scarcity {
 		potential[v] = -weight
 	}
-	weightAt := make([]int64, n.Vertices())
+	if s.shortages != nil {
+		n.KeepCheapest(nil, potential)
+	}
 	for i, t := range n.trees {
-		if !s.refused[i] {
-			// More seats than nodes would only make the numbers large.
-			n.SetArc(t.seats, int32(min(n.roles[i].seats(), len(n.classes.members)+1)), s.filled[i])
-			weightAt[t.root] = s.weight[i]
+		if s.refused[i] {
+			continue
+		}
+		// More seats than nodes would only make the numbers large.
+		n.SetArc(t.seats, int32(min(n.roles[i].seats(), len(n.classes.members)+1)), s.filled[i])
+		if n.ReducedCost(t.seats, -s.weight[i], potential) != 0 {
+			n.Freeze(t.seats)
 		}
 	}
-	n.Freeze(potential, func(a flow.Arc) int64 {
-		_, head := n.Ends(a)
-		return -weightAt[head]
-	})
 	return potential
 }
 

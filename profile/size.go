@@ -3,7 +3,7 @@ package profile
 import (
 	"fmt"
 	"math"
-	"math/big"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode"
@@ -97,13 +97,24 @@ func shortestDecimal(bytes int64, unit Unit) string {
 	if bytes%int64(unit) == 0 {
 		return strconv.FormatInt(bytes/int64(unit), 10)
 	}
-	exact := big.NewRat(bytes, int64(unit))
-	for places := 1; ; places++ {
-		text := exact.FloatString(places)
-		if read, _ := new(big.Rat).SetString(text); roundedTimes(read, int64(unit)).Cmp(big.NewInt(bytes)) == 0 {
-			return text
+	rest := uint64(bytes % int64(unit))
+	// Nineteen places tell apart the bytes of any unit, and still fit 64 bits.
+	for places, scale := 1, uint64(10); ; places, scale = places+1, scale*10 {
+		if fraction := rescale(rest, scale, uint64(unit)); rescale(fraction, uint64(unit), scale) == rest {
+			digits := strconv.FormatUint(fraction, 10)
+			return strconv.FormatInt(bytes/int64(unit), 10) + "." + strings.Repeat("0", places-len(digits)) + digits
 		}
 	}
+}
+
+// rescale returns n*times/over to the nearest, a half going up. n is at most over.
+func rescale(n, times, over uint64) uint64 {
+	high, low := bits.Mul64(n, times)
+	quotient, remainder := bits.Div64(high, low, over)
+	if remainder >= over-remainder {
+		quotient++
+	}
+	return quotient
 }
 
 func sizeString(bytes int64) string {

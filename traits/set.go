@@ -11,7 +11,22 @@ import (
 type Set struct {
 	// Interned, so that a trait costs a large fleet one word and matching
 	// compares no text. Sorted by name.
-	names []unique.Handle[string]
+	names []unique.Handle[hashedName]
+}
+
+// A hashedName carries the hash that a [Matcher] looks it up by.
+type hashedName struct {
+	text string
+	hash uint64
+}
+
+func intern(text string) unique.Handle[hashedName] {
+	const offset, prime = 14695981039346656037, 1099511628211 // FNV-1a
+	hash := uint64(offset)
+	for i := range len(text) {
+		hash = (hash ^ uint64(text[i])) * prime
+	}
+	return unique.Make(hashedName{text, hash ^ hash>>32})
 }
 
 // NewSet returns the set of the names. It takes them as they are: readers use
@@ -23,9 +38,9 @@ func NewSet(names ...string) Set {
 	sorted := slices.Clone(names)
 	slices.Sort(sorted)
 	sorted = slices.Compact(sorted)
-	set := Set{names: make([]unique.Handle[string], len(sorted))}
+	set := Set{names: make([]unique.Handle[hashedName], len(sorted))}
 	for i, name := range sorted {
-		set.names[i] = unique.Make(name)
+		set.names[i] = intern(name)
 	}
 	return set
 }
@@ -35,8 +50,8 @@ func (s Set) Len() int { return len(s.names) }
 
 // Has reports whether the set holds the trait.
 func (s Set) Has(name string) bool {
-	_, found := slices.BinarySearchFunc(s.names, name, func(h unique.Handle[string], name string) int {
-		return strings.Compare(h.Value(), name)
+	_, found := slices.BinarySearchFunc(s.names, name, func(h unique.Handle[hashedName], name string) int {
+		return strings.Compare(h.Value().text, name)
 	})
 	return found
 }
@@ -45,7 +60,7 @@ func (s Set) Has(name string) bool {
 func (s Set) All() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, name := range s.names {
-			if !yield(name.Value()) {
+			if !yield(name.Value().text) {
 				return
 			}
 		}

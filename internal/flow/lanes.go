@@ -88,7 +88,7 @@ func (l *lanes) noteLeast(lane int) {
 // laneOf returns the lane that a half belongs in, or -1.
 func (l *lanes) laneOf(h int32) int {
 	from, to := l.anchor[l.halves[h^1].to], l.anchor[l.halves[h].to]
-	if from == to || l.halves[h].room == 0 {
+	if from == to || l.halves[h].room <= 0 {
 		return -1
 	}
 	return int(from)*len(l.hubs) + int(to)

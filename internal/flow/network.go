@@ -15,7 +15,7 @@ type (
 )
 
 // A half is one direction of an arc: 2a goes along arc a, and 2a+1 against it.
-// The room against an arc is its flow.
+// The room against an arc is its flow, negated once the arc is frozen.
 type half struct {
 	to   Vertex
 	room int32
@@ -40,23 +40,43 @@ func (g *graph) push(h, amount int32) {
 // link lists the halves that leave each vertex.
 func (g *graph) link(vertices int) {
 	g.first = make([]int32, vertices+1)
-	for _, h := range g.halves {
-		g.first[h.to+1]++
+	// A run is a stretch of arcs whose heads do not fall.
+	var runs []struct{ next, end int }
+	for h, head := 0, Vertex(vertices); h < len(g.halves); h += 2 {
+		if g.halves[h].to < head {
+			runs = append(runs, struct{ next, end int }{h, h})
+		}
+		head, runs[len(runs)-1].end = g.halves[h].to, h+2
+		g.first[head+1]++
+		g.first[g.halves[h+1].to+1]++
 	}
 	for v := range vertices {
 		g.first[v+1] += g.first[v]
 	}
-	g.out, g.used = make([]int32, len(g.halves)), slices.Clone(g.first[:vertices])
-	unused := slices.Clone(g.first[1:])
-	for h, e := range g.halves {
-		if v := g.halves[h^1].to; e.room > 0 {
-			g.out[g.used[v]] = int32(h)
-			g.used[v]++
+	out, used, unused := make([]int32, len(g.halves)), slices.Clone(g.first[:vertices]), slices.Clone(g.first[1:])
+	place := func(h int, v Vertex, room int32) {
+		if room > 0 {
+			out[used[v]] = int32(h)
+			used[v]++
 		} else {
 			unused[v]--
-			g.out[unused[v]] = int32(h)
+			out[unused[v]] = int32(h)
 		}
 	}
+	// All runs pass through one block of heads at a time, whose lists fit the cache.
+	block := max(2048, int(int64(vertices)*int64(len(runs))/int64(len(g.halves)+1))*8)
+	for below := block; below < vertices+block; below += block {
+		for r, run := range runs {
+			h := run.next
+			for ; h < run.end && int(g.halves[h].to) < below; h += 2 {
+				along, against := g.halves[h], g.halves[h+1]
+				place(h, against.to, along.room)
+				place(h+1, along.to, against.room)
+			}
+			runs[r].next = h
+		}
+	}
+	g.out, g.used = out, used
 }
 
 // use brings a half that is about to gain room among the used ones of its vertex.
@@ -77,7 +97,6 @@ type Network struct {
 	graph
 	meter  *Meter
 	hub    []bool
-	frozen []int32 // the flow on arcs that Freeze took out
 	search *router
 }
 
@@ -111,13 +130,11 @@ func (n *Network) Ends(a Arc) (tail, head Vertex) { return n.halves[2*a+1].to, n
 
 // Flow returns the flow on an arc.
 func (n *Network) Flow(a Arc) int32 {
-	if n.frozen == nil {
-		return n.halves[2*a+1].room
-	}
-	return n.halves[2*a+1].room + n.frozen[a]
+	room := n.halves[2*a+1].room
+	return max(room, -room)
 }
 
-// SetArc replaces the capacity and flow of an arc that is not frozen.
+// SetArc replaces the capacity and flow of an arc.
 func (n *Network) SetArc(a Arc, capacity, flow int32) {
 	n.halves[2*a].room, n.halves[2*a+1].room = capacity-flow, flow
 }
@@ -128,19 +145,20 @@ func (n *Network) ReducedCost(a Arc, cost int64, potential []int64) int64 {
 	return cost + potential[tail] - potential[head]
 }
 
-// Freeze fixes the flow on each arc whose reduced cost is not zero. If the
-// potentials prove the flow to be cheapest, the flows that remain possible are
-// exactly the cheapest ones, so a later objective can choose among them.
-func (n *Network) Freeze(potential []int64, cost func(Arc) int64) {
-	if n.frozen == nil {
-		n.frozen = make([]int32, n.Arcs())
-	}
+// Freeze fixes the flow on an arc.
+func (n *Network) Freeze(a Arc) { n.SetArc(a, -n.Flow(a), -n.Flow(a)) }
+
+// KeepCheapest freezes each arc whose reduced cost is not zero; nil costs are all
+// zero. If the potentials prove the flow to be cheapest, the flows that remain
+// possible are exactly the cheapest ones, so a later objective can choose among them.
+func (n *Network) KeepCheapest(cost, potential []int64) {
 	for a := range n.Arcs() {
-		if n.ReducedCost(a, cost(a), potential) != 0 {
-			if flow := n.halves[2*a+1].room; flow > 0 {
-				n.frozen[a] = flow
-			}
-			n.SetArc(a, 0, 0)
+		reduced := n.ReducedCost(a, 0, potential)
+		if cost != nil {
+			reduced += cost[a]
+		}
+		if reduced != 0 {
+			n.Freeze(a)
 		}
 	}
 	n.meter.Spend(int(n.Arcs()))

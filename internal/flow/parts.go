@@ -11,7 +11,7 @@ func (m *minimizer) startFromHubs() {
 	priced := slices.Clone(m.hub)
 	for i, cost := range m.cost {
 		along, against := m.halves[2*i], m.halves[2*i+1]
-		if along.room|against.room == 0 {
+		if along.room+against.room <= 0 {
 			continue
 		}
 		tail, head := against.to, along.to
@@ -119,7 +119,7 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 			return -1, 0
 		}
 		for _, h := range leaving {
-			if s.halves[h^d.flip].room == 0 {
+			if s.halves[h^d.flip].room <= 0 {
 				continue
 			}
 			there, far := s.halves[h].to, here.distance+s.reduced(h^d.flip)

@@ -39,7 +39,7 @@ func (n *Network) guessPotentials(cost, hint []int64) []int64 {
 	for a := range n.Arcs() {
 		along, against := n.halves[2*a], n.halves[2*a+1]
 		tail, head := inModel[against.to], inModel[along.to]
-		if tail|head < 0 || along.room|against.room == 0 {
+		if tail|head < 0 || along.room+against.room <= 0 {
 			continue
 		}
 		if n.hub[against.to] && n.hub[along.to] {

@@ -123,9 +123,10 @@ func readValue(key string, v document.Value) profile.Value {
 		v.Errorf(source.Invalid, "%s: %v", key, err)
 	}
 	// Quotes keep a version such as "1.10" from becoming the number 1.1.
-	if _, _, isNumber := profile.FormatProperty("", value); v.Kind() == document.String && isNumber &&
-		key != profile.CPUs && value.String() != text {
-		return profile.Text(text)
+	if v.Kind() == document.String && key != profile.CPUs {
+		if _, printed, isNumber := profile.FormatProperty("", value); isNumber && printed != text {
+			return profile.Text(text)
+		}
 	}
 	return value
 }
