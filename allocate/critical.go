@@ -31,7 +31,7 @@ func Critical(ctx context.Context, p Problem) ([]string, error) {
 		return nil, ErrIncomplete
 	}
 	// A vertex that can reach the pool can draw one more node from the idle ones.
-	spare, critical := n.CanReach(n.pool), make([]bool, len(n.nodes))
+	spare, critical := n.CanReach(), make([]bool, len(n.nodes))
 	for class := range int32(n.classes.count()) {
 		for _, i := range n.classes.nodesOf(class) {
 			critical[i] = !spare[class]

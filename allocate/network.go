@@ -79,7 +79,7 @@ func newNetwork(ctx context.Context, p Problem, o Options) (*network, error) {
 	for range c.count() {
 		n.AddVertex(false)
 	}
-	n.pool = n.AddVertex(true)
+	n.pool = n.AddSink()
 	for class, size := range c.size {
 		// An arc into a class has room to spare, so that it is never part of a cut.
 		n.AddArc(n.pool, flow.Vertex(class), size+1, size)

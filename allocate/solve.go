@@ -115,7 +115,7 @@ func (n *network) fillSeats(prove bool) *seating {
 		weight := int64(len(tiers) - t)
 		n.Try(func() bool {
 			supplies := n.demand(tier)
-			cut := n.Send(supplies, n.pool)
+			cut := n.Send(supplies)
 			if r := tier[0]; r.Atomic && supplies[0].Amount > 0 {
 				s.refused[r.index], refused = true, append(refused, r)
 				if prove {
@@ -137,7 +137,7 @@ func (n *network) fillSeats(prove bool) *seating {
 	// Shortages speak of the hardware, so a refused role competes in them for
 	// every node that it could have had.
 	n.Try(func() bool {
-		s.shortages = n.shortages(append(scarce, n.Send(n.demand(refused), n.pool)...))
+		s.shortages = n.shortages(append(scarce, n.Send(n.demand(refused))...))
 		return false
 	})
 	return s

@@ -43,7 +43,7 @@ func Headroom(ctx context.Context, p Problem) ([]Seats, error) {
 		case !s.refused[r.index]:
 			n.Try(func() bool {
 				all := []flow.Supply{{At: n.trees[r.index].root, Amount: math.MaxInt32}}
-				n.Send(all, n.pool)
+				n.Send(all)
 				more.Count = int(math.MaxInt32-all[0].Amount) + max(0, len(r.holders)-r.Count)
 				return false
 			})

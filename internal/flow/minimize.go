@@ -76,11 +76,7 @@ func (m *minimizer) checked(potential int64) int64 {
 
 // reduced returns the reduced cost of a half.
 func (m *minimizer) reduced(h int32) int64 {
-	cost := m.cost[h>>1]
-	if h&1 != 0 {
-		cost = -cost
-	}
-	return cost + m.potential[m.halves[h^1].to] - m.potential[m.halves[h].to]
+	return m.cost[h>>1]*int64(1-h&1*2) + m.potential[m.halves[h^1].to] - m.potential[m.halves[h].to]
 }
 
 // fill pushes all that a half has room for.

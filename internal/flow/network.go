@@ -97,6 +97,7 @@ type Network struct {
 	graph
 	meter  *Meter
 	hub    []bool
+	sink   Vertex
 	search *router
 }
 
@@ -110,6 +111,13 @@ func New(meter *Meter, arcs int) *Network {
 func (n *Network) AddVertex(hub bool) Vertex {
 	n.hub = append(n.hub, hub)
 	return Vertex(len(n.hub) - 1)
+}
+
+// AddSink adds the hub that Send and CanReach lead to. No two arcs may join it to
+// the same vertex.
+func (n *Network) AddSink() Vertex {
+	n.sink = n.AddVertex(true)
+	return n.sink
 }
 
 // AddArc adds an arc that already carries some flow. The arcs into a vertex must
@@ -164,12 +172,12 @@ func (n *Network) KeepCheapest(cost, potential []int64) {
 	n.meter.Spend(int(n.Arcs()))
 }
 
-// CanReach reports for each vertex whether more flow could go from it to sink.
-func (n *Network) CanReach(sink Vertex) []bool {
+// CanReach reports for each vertex whether more flow could go from it to the sink.
+func (n *Network) CanReach() []bool {
 	n.ensureLinked()
 	reaches := make([]bool, n.Vertices())
-	reaches[sink] = true
-	for queue := []Vertex{sink}; len(queue) > 0; queue = queue[1:] {
+	reaches[n.sink] = true
+	for queue := []Vertex{n.sink}; len(queue) > 0; queue = queue[1:] {
 		for _, h := range n.leaving(queue[0]) {
 			if v := n.halves[h].to; !reaches[v] && n.halves[h^1].room > 0 {
 				reaches[v] = true

@@ -62,6 +62,7 @@ type localSearch struct {
 	round   int64
 	queue   []queued // a binary heap
 	settled []Vertex
+	buffer  []step
 }
 
 type visit struct {
@@ -118,11 +119,8 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 		if !s.meter.Spend(len(leaving)) {
 			return -1, 0
 		}
-		for _, h := range leaving {
-			if s.halves[h^d.flip].room <= 0 {
-				continue
-			}
-			there, far := s.halves[h].to, here.distance+s.reduced(h^d.flip)
+		for _, step := range s.steps(leaving, d) {
+			h, there, far := step.half, step.to, here.distance+step.cost
 			if far > distance {
 				continue
 			}
@@ -137,6 +135,25 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 		}
 	}
 	return exit, distance
+}
+
+// A step is a half that a search can take, with its reduced cost.
+type step struct {
+	half int32
+	to   Vertex
+	cost int64
+}
+
+// steps returns those of one vertex's halves that have room. They lie far apart in
+// memory, and a loop without a branch lets the processor fetch many at once.
+func (s *localSearch) steps(leaving []int32, d direction) []step {
+	s.buffer = slices.Grow(s.buffer[:0], len(leaving))
+	steps, kept := s.buffer[:len(leaving)], 0
+	for _, h := range leaving {
+		steps[kept] = step{h, s.halves[h].to, s.reduced(h ^ d.flip)}
+		kept += int(uint32(-s.halves[h^d.flip].room) >> 31)
+	}
+	return steps[:kept]
 }
 
 func (s *localSearch) enqueue(item queued) {
