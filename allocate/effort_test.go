@@ -1,0 +1,35 @@
+package allocate_test
+
+import (
+	"testing"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/internal/fleetgen"
+)
+
+// Steps and allocations depend only on the problem, so they guard speed on any
+// machine. Each bound is about a quarter above what the solver takes.
+func TestEffortStaysWithinBounds(t *testing.T) {
+	for _, c := range []struct {
+		shape              string
+		nodes, roles       int
+		steps, allocations int64
+	}{
+		{"models", 20_000, 50, 280_000, 4_900},
+		{"short", 20_000, 50, 200_000, 5_000},
+		{"spread", 20_000, 50, 7_100_000, 9_600},
+		{"unique", 20_000, 50, 6_800_000, 5_200},
+		{"unique-short", 10_000, 50, 5_000_000, 5_500},
+		{"wide-costs", 10_000, 50, 4_300_000, 8_700},
+		{"replan", 4000, 50, 11_000_000, 13_000},
+		{"unique", 1000, 500, 2_300_000, 44_000},
+	} {
+		p := fleetgen.Problem(fleetgen.Shapes()[c.shape], c.nodes, c.roles, 1)
+		var steps int64
+		var err error
+		allocations := int64(testing.AllocsPerRun(1, func() { _, steps, err = allocate.SolveCounting(p) }))
+		if err != nil || steps > c.steps || allocations > c.allocations {
+			t.Errorf("%+v took %d steps and %d allocations, with the error %v", c, steps, allocations, err)
+		}
+	}
+}
