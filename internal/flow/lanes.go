@@ -64,12 +64,11 @@ func newLanes(m *minimizer) *lanes {
 
 // collect adds an entry out of order, and drops the dearer half of a full lane.
 func (l *lanes) collect(lane int, e entry, keep int) {
-	list := append(l.entries[lane], e)
-	if len(list) == 2*keep {
+	l.entries[lane] = append(l.entries[lane], e)
+	if list := l.entries[lane]; len(list) == 2*keep {
 		slices.SortFunc(list, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
-		list, l.bound[lane] = list[:keep], list[keep-1].key
+		l.entries[lane], l.bound[lane] = list[:keep], list[keep-1].key
 	}
-	l.entries[lane] = list
 }
 
 func (l *lanes) arrange(lane int) {

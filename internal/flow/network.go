@@ -8,11 +8,11 @@ import (
 	"slices"
 )
 
-// A Vertex and an Arc are numbered from 0, in the order that they were added.
-type (
-	Vertex = int32
-	Arc    = int32
-)
+// A Vertex is numbered from 0, in the order of adding.
+type Vertex = int32
+
+// An Arc is numbered likewise.
+type Arc = int32
 
 // A half is one direction of an arc: 2a goes along arc a, and 2a+1 against it.
 // The room against an arc is its flow, negated once the arc is frozen.
