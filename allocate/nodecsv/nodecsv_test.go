@@ -1,0 +1,83 @@
+package nodecsv_test
+
+import (
+	"fmt"
+	"log"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/muster/muster/allocate/nodecsv"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/testfiles"
+	"github.com/muster/muster/profile"
+)
+
+func ExampleReadTable() {
+	table, _, err := nodecsv.ReadTable(source.File{Name: "fleet.csv", Data: []byte("Our fleet\r\n\r\nName;RAM (GB);Rack\r\n010;64;r1\r\n011;1,5;r2\r\n")})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, node := range table.Nodes {
+		rack, _ := node.Labels.Get("rack")
+		fmt.Println(node.Name, node.Properties.Get(profile.Memory), rack)
+	}
+	// Output:
+	// 010 64GiB r1
+	// 011 1.5GiB r2
+}
+
+func TestColumns(t *testing.T) {
+	table, warnings, err := nodecsv.ReadTable(testfiles.Text("f.csv", `Host,Cores,memory_mb,Disk,Arch,Traits,Cost,Role,Previous,Maintenance,Reason,Power Feed,labels.Tier,properties.gpus,Capabilities,BMC Password,bmc
+1.10,"32","65,536",960 GB,AMD64,"CUSTOM_A, CUSTOM_B",3,web,db,YES,fan,no,010,2,"boot_mode:uefi,token:hunter2",hunter2,ipmi://root:hunter2@b
+Host,Cores,memory_mb,Disk,Arch,Traits,Cost,Role,Previous,Maintenance,Reason,Power Feed,labels.Tier,properties.gpus,Capabilities,BMC Password,bmc
+no,N/A,,,,,,,,FALSE,,,,,,,
+Total,32
+`))
+	if diff := cmp.Diff([]string{"1 ignored", "2 ignored", "5 ignored"}, testfiles.Summary(warnings, err)); diff != "" {
+		t.Fatal(warnings, err, diff)
+	}
+	got, _ := planfile.FormatNodes(table.Nodes)
+	want, _, err := planfile.ReadProblem(testfiles.Text("want.yaml", `nodes:
+- {name: "1.10", traits: [CUSTOM_A, CUSTOM_B], cost: 3, role: web, previous: db, unavailable: true, reason: fan,
+   properties: {cpus: 32, memory: 64GiB, storage: 960GB, cpu_arch: x86_64, gpus: 2},
+   labels: {power_feed: "no", Tier: "010", boot_mode: uefi, bmc: "ipmi://root:******@b"}}
+- {name: "no"}`))
+	wanted, _ := planfile.FormatNodes(want.Nodes)
+	if diff := cmp.Diff(string(wanted), string(got)); err != nil || diff != "" || table.Extra {
+		t.Error(err, table.Extra, diff)
+	}
+	if strings.Contains(fmt.Sprint(warnings), "hunter2") {
+		t.Error(warnings)
+	}
+}
+
+func TestATableWithoutHardwareIsExtra(t *testing.T) {
+	if table, _, err := nodecsv.ReadTable(testfiles.Text("f.csv", "rack,node,cost\nr1,n1,2\n")); err != nil || !table.Extra || table.Nodes[0].Name != "n1" {
+		t.Errorf("%+v, %v", table, err)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	for text, want := range map[string][]string{
+		"":                                  {"0 format!"},
+		"rack,zone\nr1,a":                   {"0 format!"},
+		"name,rack":                         {"1 suspect"},
+		"name,ram_gb,memory\nn1,1,1GiB":     {"1 duplicate!"},
+		"name,memroy\nn1,1":                 {"1 suspect"},
+		"n0,r0\nname,rack\nn1":              {"1 ignored", "3 suspect"},
+		"name,rack\nn1,r1\nsaved last week": {"3 ignored"},
+		"name;memory_mb\nn1;65.536":         {"2 invalid!"},
+		"name,rack,labels\nn1,a,rack=b x":   {"2 invalid!", "2 conflict!"},
+		"name,memory,cpus,cost,unavailable,traits\nn1,64,many,1.5,maybe,gpu\n,,2,,,\nn1,,,,,\nn2,,,,,,x": {
+			"2 invalid!", "2 invalid!", "2 invalid!", "2 invalid!", "2 invalid!", "3 missing!", "4 duplicate!", "5 invalid!",
+		},
+	} {
+		_, warnings, err := nodecsv.ReadTable(testfiles.Text("f.csv", text))
+		if diff := cmp.Diff(want, testfiles.Summary(warnings, err)); diff != "" {
+			t.Errorf("%q: %v %v\n%s", text, warnings, err, diff)
+		}
+	}
+}
