@@ -1,0 +1,163 @@
+// Package metal3 reads the BareMetalHost and HardwareData resources of Metal3, as
+// kubectl prints them. It does not depend on Kubernetes.
+//
+// A host's labels become labels, and its hardware details become properties,
+// devices and standard traits. A host is available if it is free to provision, or
+// is in use and has a profile label, which makes it a holder of that profile: see
+// [allocate.Role]. Any other is unavailable, with the reason. Secrets and BMC
+// details are never read. docs/inventories.md has the details.
+package metal3
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/prose"
+)
+
+// ReadHosts reads resources, lists of them and multi-document YAML. It takes several
+// files because a host and its HardwareData may be in two. HardwareData without a
+// host becomes an available node. So does a bare status or bare hardware details,
+// under the file's name without directory and extension.
+//
+// A node has its resource's name, or namespace/name if several namespaces use it.
+// The nodes are in order of name.
+func ReadHosts(files ...source.File) ([]allocate.Node, []source.Diagnostic, error) {
+	r := reader{hosts: map[identity]*host{}, skipped: map[string]bool{}}
+	for _, file := range files {
+		doc := document.Open(file)
+		doc.LastKeyWins = true
+		r.documents, r.file = append(r.documents, doc), file
+		before, roots := r.resources, doc.Roots()
+		for _, root := range roots {
+			r.read(root, "")
+		}
+		if r.resources == before && !doc.Failed() && !slices.ContainsFunc(roots, isList) {
+			doc.Warnf(doc.Whole(), source.Ignored, "the file has no BareMetalHost and no HardwareData")
+		}
+	}
+	nodes := r.nodes()
+	var report source.Report
+	for _, doc := range r.documents {
+		report.Merge(doc.Warnings(), doc.Err())
+	}
+	if report.Failed() {
+		nodes = nil
+	}
+	return nodes, report.Warnings(), report.Err()
+}
+
+type identity struct{ namespace, name string }
+
+type reader struct {
+	file      source.File // the one being read
+	documents []*document.Document
+	hosts     map[identity]*host
+	resources int
+	skipped   map[string]bool // kinds
+}
+
+func isList(v document.Value) bool { return v.Kind() == document.List || v.Has("items") }
+
+// read takes the kind that a typed list implies for its items.
+func (r *reader) read(v document.Value, kind string) {
+	if own := v.Get("kind").AsText("kind"); own != "" {
+		kind = own
+	}
+	switch {
+	case v.Kind() == document.List:
+		for item := range v.Items() {
+			r.read(item, kind)
+		}
+	case v.Has("items"):
+		if more := v.Get("metadata", "continue"); more.Text() != "" {
+			more.Warnf(source.Suspect, "this is one page of a longer list, so hosts may be missing")
+		}
+		for item := range v.Get("items").AsList("items") {
+			r.read(item, strings.TrimSuffix(kind, "List"))
+		}
+	case kind == "BareMetalHost":
+		h := r.named(v)
+		once(&h.resource, v, kind)
+		h.status, h.annotated = r.annotation(v, "baremetalhost.metal3.io/status"), r.annotation(v, "inspect.metal3.io/hardwaredetails")
+		if status := v.Get("status"); status.Has("provisioning") || status.Has("hardware") || !h.status.IsSet() {
+			h.status = status
+		}
+	case kind == "HardwareData":
+		once(&r.named(v).data, v, kind)
+	case kind != "":
+		if !r.skipped[kind] && kind != "Secret" { // one stands beside every host
+			v.Warnf(source.Ignored, "resources of kind %s are left out", prose.Name(kind))
+		}
+		r.skipped[kind] = true
+	case v.Has("hardware"):
+		once(&r.namedByFile().status, v, "status")
+	case v.Has("ramMebibytes"):
+		once(&r.namedByFile().annotated, v, "hardware")
+	default:
+		v.Errorf(source.WrongFormat, "this is not a Kubernetes resource: it has no kind")
+	}
+}
+
+func once(place *document.Value, v document.Value, what string) {
+	if place.IsSet() {
+		v.Errorf(source.Duplicate, "this host's %s is already at %s", what, place.Position())
+	}
+	*place = v
+}
+
+func (r *reader) named(v document.Value) *host {
+	metadata := v.Get("metadata")
+	id := identity{metadata.Get("namespace").AsText("namespace"), metadata.Get("name").AsText("name")}
+	if id.name == "" {
+		metadata.Errorf(source.Missing, "the resource has no metadata.name")
+		return &host{}
+	}
+	return r.host(id)
+}
+
+func (r *reader) namedByFile() *host {
+	base := path.Base(strings.ReplaceAll(r.file.Name, `\`, "/"))
+	return r.host(identity{name: strings.TrimSuffix(base, path.Ext(base))})
+}
+
+func (r *reader) host(id identity) *host {
+	if r.resources++; r.hosts[id] == nil {
+		r.hosts[id] = &host{}
+	}
+	return r.hosts[id]
+}
+
+// annotation parses JSON that is held as text. Its lines count from the annotation.
+func (r *reader) annotation(resource document.Value, key string) document.Value {
+	v := resource.Get("metadata", "annotations", key)
+	if v.AsText(key) == "" {
+		return document.Value{}
+	}
+	doc := document.Open(source.File{Name: v.Position().String() + ": " + key, Data: []byte(v.Text()), Limits: r.file.Limits})
+	r.documents = append(r.documents, doc)
+	root := doc.Root()
+	root.AsMap("the annotation")
+	return root
+}
+
+func (r *reader) nodes() []allocate.Node {
+	uses := map[string]int{}
+	for id := range r.hosts {
+		uses[id.name]++
+	}
+	var nodes []allocate.Node
+	for id, h := range r.hosts {
+		node := h.node()
+		if node.Name = id.name; uses[id.name] > 1 && id.namespace != "" {
+			node.Name = id.namespace + "/" + id.name
+		}
+		nodes = append(nodes, node)
+	}
+	slices.SortFunc(nodes, func(a, b allocate.Node) int { return strings.Compare(a.Name, b.Name) })
+	return nodes
+}
