@@ -1,0 +1,127 @@
+package tripleo
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/fleet"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/noderecord"
+	"github.com/muster/muster/internal/python"
+	"github.com/muster/muster/internal/secret"
+	"github.com/muster/muster/internal/sheet"
+	"github.com/muster/muster/profile"
+	"github.com/muster/muster/traits/rules"
+)
+
+// stock is TripleO's default flavor, and its default resource class.
+const stock = "baremetal"
+
+// An entry is one node of an instackenv file, whatever its syntax.
+type entry struct {
+	at         source.Position
+	texts      map[string]sheet.Cell
+	macs       []sheet.Cell
+	rootDevice python.Value
+	inTable    bool
+}
+
+func (e entry) text(key string) string { return e.texts[key].Text }
+
+func (r *nodeReader) add(e entry) {
+	if e.text("pm_type") == "" {
+		r.Errorf(e.at, source.Missing, "the node has no pm_type")
+	}
+	if e.text("platform") != "" && e.text("arch") == "" {
+		r.Errorf(e.texts["platform"].Position, source.Missing, "a node with a platform needs an arch")
+	}
+	name := r.identify(e)
+	record := python.Dict(
+		python.Field{Key: "name", Value: python.Str(name)},
+		python.Field{Key: "driver", Value: python.Str(e.text("pm_type"))},
+		python.Field{Key: "resource_class", Value: python.Str(cmp.Or(e.text("resource_class"), stock))},
+		python.Field{Key: "conductor_group", Value: python.Str(e.text("conductor_group"))},
+		python.Field{Key: "properties", Value: r.properties(e)},
+	)
+	if held := e.text("profile"); held != "" {
+		others := slices.DeleteFunc(noderecord.Capabilities(record), func(item string) bool {
+			return strings.HasPrefix(strings.TrimSpace(item), allocate.ProfileLabel+":")
+		})
+		record = noderecord.WithCapabilities(record, append(others, allocate.ProfileLabel+":"+held))
+	}
+	record = secret.Redact(record)
+	machine, problems := noderecord.Machine(record)
+	for _, problem := range problems {
+		r.Warnf(cmp.Or(e.texts["capabilities"].Position, e.at), source.Suspect, "%s", problem.Message)
+	}
+	r.records = append(r.records, fleet.Record{
+		UUID: e.text("uuid"), Fields: rules.Value(record),
+		Node: allocate.Node{Name: name, Properties: machine.Properties, Labels: machine.Labels, Source: e.at},
+	})
+}
+
+// identify returns the node's name, and refuses a name, MAC or BMC that is taken.
+func (r *nodeReader) identify(e entry) string {
+	name := e.text("name")
+	if name != "" {
+		r.once(e.texts["name"].Position, "name", name)
+	}
+	for _, cell := range e.macs {
+		// In a row whose cells have slipped this may be the password, so it is not quoted.
+		if mac, err := net.ParseMAC(cell.Text); err != nil {
+			r.Errorf(cell.Position, source.Invalid, "this is not a MAC address such as 52:54:00:12:34:56")
+		} else {
+			r.once(cell.Position, "MAC address", mac.String())
+			name = cmp.Or(name, mac.String())
+		}
+	}
+	if address := e.text("pm_addr"); address != "" {
+		bmc := address[strings.LastIndexByte(address, '@')+1:]
+		for _, key := range []string{"pm_port", "pm_system_id"} {
+			if e.text(key) != "" {
+				bmc += ":" + e.text(key)
+			}
+		}
+		// A virtual machine's manager serves many nodes at one address.
+		if driver := e.text("pm_type"); !strings.Contains(driver, "ssh") && !strings.Contains(driver, "ovirt") && !strings.Contains(driver, "fake") {
+			r.once(e.texts["pm_addr"].Position, "BMC address and port", bmc)
+		}
+		name = cmp.Or(name, secret.Text(bmc))
+	}
+	if name == "" && len(e.macs) == 0 {
+		r.Errorf(e.at, source.Missing, "the node needs a name, a MAC address or a pm_addr to be known by")
+	}
+	return name
+}
+
+func (r *nodeReader) properties(e entry) python.Value {
+	var fields []python.Field
+	for _, keys := range [][2]string{{"cpu", "cpus"}, {"memory", "memory_mb"}, {"disk", "local_gb"}, {"arch", "cpu_arch"}} {
+		cell := e.texts[keys[0]]
+		if cell.Text == "" {
+			continue
+		}
+		var err error
+		if e.inTable {
+			cell.Text, err = cell.Number()
+		}
+		if err == nil {
+			_, err = profile.ParseProperty(keys[1], cell.Text)
+		}
+		if err != nil {
+			r.Errorf(cell.Position, source.Invalid, "%s: %v", keys[0], err)
+			continue
+		}
+		fields = append(fields, python.Field{Key: keys[1], Value: python.Str(cell.Text)})
+	}
+	if capabilities := e.text("capabilities"); capabilities != "" {
+		fields = append(fields, python.Field{Key: "capabilities", Value: python.Str(capabilities)})
+	}
+	if !e.rootDevice.IsEmpty() {
+		fields = append(fields, python.Field{Key: "root_device", Value: e.rootDevice})
+	}
+	return python.Dict(fields...)
+}
