@@ -1,6 +1,7 @@
 package config
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -144,6 +145,20 @@ func (c Composition) applying(m profile.Machine) []*Document {
 
 // Common returns the payload of the documents that have no When.
 func (c Composition) Common() Payload { return c.common }
+
+// Variants yields the ID of each document that has a When, in order, with the
+// payload of a node that meets that When and only what follows from it.
+func (c Composition) Variants() iter.Seq2[string, Payload] {
+	return func(yield func(string, Payload) bool) {
+		for _, d := range c.conditional {
+			// Compose has refused the conflicts of any node that can exist.
+			payload := c.precedence.merge(func(source.Diagnostic) {}, c.impliedBy(slices.Concat(c.Require(), d.When)))
+			if !yield(d.ID, payload) {
+				return
+			}
+		}
+	}
+}
 
 // Payload returns what a machine is to be set up with. The error is a
 // [*source.Error] of conflicts: between documents that apply to this machine, or

@@ -105,8 +105,10 @@ func NewCatalog(documents ...Document) (Catalog, []source.Diagnostic, error) {
 	for _, d := range byID {
 		for _, id := range d.Overrides {
 			if byID[id] == nil {
-				report.Warn(about(source.Dangling, []*Document{d}, "document %s overrides %s, which is not in the catalog%s",
-					prose.Name(d.ID), prose.Name(id), prose.DidYouMean(id, maps.Keys(byID))))
+				warning := about(source.Dangling, []*Document{d}, "document %s overrides %s, which is not in the catalog%s",
+					prose.Name(d.ID), prose.Name(id), prose.DidYouMean(id, maps.Keys(byID)))
+				warning.Subjects = append(warning.Subjects, id)
+				report.Warn(warning)
 			}
 		}
 	}

@@ -1,76 +1,162 @@
 package load
 
 import (
+	"bytes"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/document"
 	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/internal/sheet"
 )
 
 // A Format is a kind of file that muster reads. More will be added.
 type Format string
 
-// The formats, each with the package that reads it.
+// The formats that [Files] takes, each with the package that reads it.
 const (
 	Problem         Format = "problem"          // allocate/planfile
 	Plan            Format = "saved plan"       // allocate/planfile
 	IronicNodes     Format = "Ironic node list" // allocate/ironic
+	Metal3Hosts     Format = "Metal3 host list" // allocate/metal3
+	Instackenv      Format = "instackenv"       // allocate/tripleo
+	TripleORoles    Format = "TripleO roles"    // allocate/tripleo
+	NodeTable       Format = "CSV of nodes"     // allocate/nodecsv
 	InspectionData  Format = "inspection data"  // traits/inspector
 	InspectionRules Format = "inspection rules" // traits/inspector
 	NovaFlavors     Format = "Nova flavor list" // profile/nova
+	Documents       Format = "config documents" // config/configfile
+	DeployTemplates Format = "deploy templates" // config/deploytemplate
+	Schema          Format = "JSON Schema"      // config/schema
+	Metadefs        Format = "Glance metadefs"  // config/schema
+)
+
+// The formats that say nothing about a problem, and that [Files] refuses.
+const (
+	Deltacloud   Format = "Deltacloud reply"    // profile/deltacloud
+	HeatTemplate Format = "Heat template"       // config/heat
+	ImageMap     Format = "label configuration" // Nodepool's or muster's own: see package imagemap
 )
 
 // Detect tells a file's format by its content. The error is a [*source.Error] that
-// says where the file is malformed, or that it is of no known format.
+// says where the file is malformed, or that it is of no known format. A file whose
+// format is known may still have faults, which its reader reports.
 func Detect(file source.File) (Format, error) {
-	doc := document.Open(file)
-	format, _ := detect(doc)
-	return format, doc.Err()
+	format, doc, _ := detect(file)
+	if format != "" {
+		return format, nil
+	}
+	return "", doc.Err()
 }
 
 // detect also returns the parsed documents, so that a large problem is parsed once.
-func detect(doc *document.Document) (Format, []document.Value) {
+func detect(file source.File) (Format, *document.Document, []document.Value) {
+	doc := document.Open(file)
+	if doc.Failed() {
+		return "", doc, nil
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(doc.Text()), []byte("<")) {
+		return Deltacloud, doc, nil
+	}
 	roots := doc.Roots()
-	if roots == nil {
-		return "", nil
-	}
-	format := formatOf(roots[0])
-	if format == "" {
-		var keys []string
-		for key := range roots[0].Fields() {
-			keys = append(keys, key)
+	if roots != nil {
+		if format := formatOf(roots[0]); format != "" {
+			return format, doc, roots
 		}
-		roots[0].Errorf(source.WrongFormat, "this is no kind of file that muster knows%s", hintAt(keys))
 	}
-	return format, roots
+	// A line of broken YAML can look like a row, so there the name has a say.
+	extension := strings.ToLower(path.Ext(file.Name))
+	plainText := roots != nil && roots[0].IsScalar()
+	if plainText || !slices.Contains([]string{".json", ".yaml", ".yml"}, extension) && !startsStructured(doc.Text()) {
+		if _, found := sheet.Find(doc, sheet.IsInstackenv); found {
+			return Instackenv, doc, nil
+		}
+		if _, found := sheet.Find(doc, sheet.IsNodeHeading); found || extension == ".csv" {
+			return NodeTable, doc, nil
+		}
+	}
+	if roots != nil {
+		roots[0].Errorf(source.WrongFormat, "this is no kind of file that muster knows%s", hintAt(roots[0]))
+	}
+	return "", doc, nil
 }
 
-func formatOf(root document.Value) Format {
-	// A file may hold one thing, a list of them, or a map with the list in it.
-	item := firstItem(root)
-	if nodes := root.Get("nodes"); nodes.Kind() == document.List {
-		item = firstItem(nodes)
+func startsStructured(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return slices.ContainsFunc([]string{"{", "[", "---", "- ", "nodes:", "roles:", "version:"}, func(start string) bool {
+		return bytes.HasPrefix(text, []byte(start))
+	})
+}
+
+// keys are those of a map.
+type keys map[string]document.Value
+
+func keysOf(v document.Value) keys {
+	found := keys{}
+	for key, value := range v.Fields() {
+		found[key] = value
 	}
+	return found
+}
+
+func (k keys) has(anyOf ...string) bool {
+	return slices.ContainsFunc(anyOf, func(key string) bool { return k[key].Kind() != document.Absent })
+}
+
+// formatOf tests the surest signs first.
+func formatOf(v document.Value) Format {
+	// A file may hold one thing, a list of them, or a map with the list in it.
+	root, item := keysOf(v), keysOf(firstItem(v))
+	if root["nodes"].Kind() == document.List {
+		item = keysOf(firstItem(root["nodes"]))
+	}
+	isProblem := root.has("nodes", "roles")
 	switch {
-	case hasAny(root, "assignments"):
+	case root.has("assignments"):
 		return Plan
-	case hasAny(item, "provision_state", "Provisioning State"):
+	case root.has("heat_template_version"):
+		return HeatTemplate
+	case item.has("provision_state", "Provisioning State"):
 		return IronicNodes
-	case hasAny(root, "inventory"):
+	case item.has("pm_type", "pm_addr", "pm_user", "pm_password"):
+		return Instackenv
+	case !isProblem && (item.has("apiVersion") && item.has("kind") || root.has("ramMebibytes") || root["hardware"].Kind() == document.Map):
+		return Metal3Hosts
+	case root.has("inventory"):
 		return InspectionData
-	case hasAny(root, "rules", "inspection_rules"), hasAny(item, "actions", "conditions"),
-		hasAny(item, "uuid") && hasAny(item, "description", "sensitive") && !hasAny(item, "properties", "driver"):
+	case root.has("deploy_templates"), item.has("name") && item.has("steps"):
+		return DeployTemplates
+	case root.has("rules", "inspection_rules"), item.has("actions", "conditions"),
+		item.has("uuid") && item.has("description", "sensitive") && !item.has("properties", "driver"):
 		return InspectionRules
-	case hasAny(root, "flavors", "flavor", "extra_specs"), !hasAny(root, "nodes") && hasAny(item, "ram", "vcpus", "RAM", "VCPUs"):
+	case !isProblem && root.has("providers", "diskimages", "labels"):
+		return ImageMap
+	case root.has("flavors", "flavor", "extra_specs"), !isProblem && item.has("ram", "vcpus", "RAM", "VCPUs"):
 		return NovaFlavors
-	case hasAny(item, "uuid", "UUID") && !hasAny(root, "roles", "version"):
+	case item.has("uuid", "UUID") && !root.has("roles", "version"):
 		return IronicNodes
-	case hasAny(root, "nodes", "roles"):
+	case isProblem:
 		return Problem
+	case root["namespace"].IsScalar():
+		return Metadefs
+	case root.has("$schema"), root.has("type") && root.has("schema", "properties") && !root.has("object"):
+		return Schema
+	case item.has("object"), item.has("type") && item.has("placement"):
+		return Documents
+	case root.has("parameter_defaults", "resource_registry", "parameters"), isRoleList(v, item):
+		return TripleORoles
+	case root.has("hardware_profiles", "hardware_profile", "instances", "instance", "images", "image"):
+		return Deltacloud
 	}
 	return ""
+}
+
+func isRoleList(v document.Value, item keys) bool {
+	return v.Kind() == document.List && item.has("name") && (len(item) == 1 || item.has(
+		"count", "defaults", "instances", "hostname_format", "CountDefault", "FlavorDefault", "ServicesDefault", "description", "tags"))
 }
 
 func firstItem(v document.Value) document.Value {
@@ -80,13 +166,11 @@ func firstItem(v document.Value) document.Value {
 	return v
 }
 
-func hasAny(v document.Value, keys ...string) bool { return slices.ContainsFunc(keys, v.Has) }
-
-func hintAt(keys []string) string {
-	for _, key := range keys {
+func hintAt(root document.Value) string {
+	for key := range root.Fields() {
 		if hint := prose.DidYouMean(key, slices.Values([]string{"nodes", "roles"})); hint != "" {
 			return fmt.Sprintf(": it has the key %q%s", key, hint)
 		}
 	}
-	return `: a problem has "nodes" or "roles", and docs/formats.md lists the other kinds`
+	return `: a problem has "nodes" or "roles", and docs/inventories.md lists the other kinds`
 }

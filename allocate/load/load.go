@@ -14,9 +14,15 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/fleet"
 	"github.com/muster/muster/allocate/ironic"
+	"github.com/muster/muster/allocate/metal3"
+	"github.com/muster/muster/allocate/nodecsv"
 	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/allocate/tripleo"
+	"github.com/muster/muster/config"
+	"github.com/muster/muster/config/configfile"
+	"github.com/muster/muster/config/deploytemplate"
+	"github.com/muster/muster/config/schema"
 	"github.com/muster/muster/config/source"
-	"github.com/muster/muster/internal/document"
 	"github.com/muster/muster/internal/native"
 	"github.com/muster/muster/profile/nova"
 	"github.com/muster/muster/traits/inspector"
@@ -46,6 +52,8 @@ type Loaded struct {
 	Unfired  []rules.Info
 	// Plans are the saved plans among the files, which have no effect on the problem.
 	Plans []SavedPlan
+
+	compositions map[string]config.Composition // of the roles that have documents
 }
 
 // A SavedPlan is a result and the name of the file that held it.
@@ -58,7 +66,8 @@ type SavedPlan struct {
 
 // Files reads any mix of the formats. It takes the files in order of name, so the
 // order given has no effect. Inspection data belongs to the node whose name or UUID
-// is the file's name without its directory and extension.
+// is the file's name without its directory and extension. docs/inventories.md says
+// how the formats combine.
 //
 // The error is a [*source.Error] with the faults of all the files.
 func Files(files []source.File, o Options) (Loaded, []source.Diagnostic, error) {
@@ -67,8 +76,10 @@ func Files(files []source.File, o Options) (Loaded, []source.Diagnostic, error) 
 	for _, file := range slices.SortedStableFunc(slices.Values(files), func(a, b source.File) int { return cmp.Compare(a.Name, b.Name) }) {
 		l.read(file)
 	}
+	l.readTogether()
 	// After a fault a missing flavor or a rule that never fires would mean nothing.
 	if !l.report.Failed() {
+		l.annotate()
 		l.inspect()
 		l.resolve()
 	}
@@ -84,13 +95,20 @@ type loader struct {
 	report source.Report
 
 	fleet      fleet.Input
-	flavors    []nova.Flavor
+	extras     []allocate.Node // rows that add to nodes listed elsewhere
+	holders    []holder
 	references []native.Reference
+	tripleO    map[int]bool // the roles that are TripleO's, by index
+
+	flavors   []nova.Flavor
+	documents []config.Document
+	schemas   []schema.Schema
+
+	hostFiles, roleFiles []source.File
 }
 
 func (l *loader) read(file source.File) {
-	doc := document.Open(file)
-	switch format, roots := detect(doc); format {
+	switch format, doc, roots := detect(file); format {
 	case Problem:
 		for _, root := range roots {
 			l.references = append(l.references, native.ReadProblem(root, &l.Problem)...)
@@ -109,6 +127,61 @@ func (l *loader) read(file source.File) {
 		l.fleet.Rules = rules.Join(l.fleet.Rules, with(l, inspector.ReadRules, file))
 	case NovaFlavors:
 		l.flavors = append(l.flavors, with(l, nova.ReadFlavors, file)...)
+	case Instackenv:
+		l.fleet.Records = append(l.fleet.Records, with(l, tripleo.ReadNodes, file)...)
+	case NodeTable:
+		if table := with(l, nodecsv.ReadTable, file); table.Extra {
+			l.extras = append(l.extras, table.Nodes...)
+		} else {
+			l.Problem.Nodes = append(l.Problem.Nodes, table.Nodes...)
+		}
+	case Metal3Hosts:
+		l.hostFiles = append(l.hostFiles, file)
+	case TripleORoles:
+		l.roleFiles = append(l.roleFiles, file)
+	case Documents:
+		l.documents = append(l.documents, with(l, configfile.ReadDocuments, file)...)
+	case DeployTemplates:
+		l.documents = append(l.documents, with(l, deploytemplate.ReadTemplates, file)...)
+	case Schema:
+		l.schemas = append(l.schemas, with(l, schema.ReadSchema, file))
+	case Metadefs:
+		schemas, warnings, err := schema.ReadMetadefs(file, schema.MetadefOptions{})
+		l.schemas = append(l.schemas, schemas...)
+		l.report.Merge(warnings, err)
+	case Deltacloud:
+		l.refuse(file, "XML or a reply of Deltacloud", "profiles")
+	case HeatTemplate:
+		l.refuse(file, "a Heat template", "config")
+	case ImageMap:
+		l.refuse(file, "a configuration of labels and images", "labels")
+	}
+}
+
+func (l *loader) refuse(file source.File, what, command string) {
+	l.report.Errorf(source.Position{File: file.Name}, source.WrongFormat,
+		`this is %s, which has no nodes or roles; it is for "muster %s"`, what, command)
+}
+
+// readTogether reads the formats whose files complete each other.
+func (l *loader) readTogether() {
+	hosts, warnings, err := metal3.ReadHosts(l.hostFiles...)
+	l.report.Merge(warnings, err)
+	l.Problem.Nodes = append(l.Problem.Nodes, hosts...)
+
+	roles, warnings, err := tripleo.ReadRoles(l.roleFiles...)
+	l.report.Merge(warnings, err)
+	l.tripleO = map[int]bool{}
+	for _, role := range roles {
+		index := len(l.Problem.Roles)
+		l.Problem.Roles, l.tripleO[index] = append(l.Problem.Roles, role.Role), true
+		// TripleO never looks up the flavor of a role that has no nodes.
+		if role.Role.Count > 0 {
+			l.references = append(l.references, native.Reference{Role: index, Flavor: role.Flavor, Source: role.Role.Source})
+		}
+		for _, node := range role.Holders {
+			l.holders = append(l.holders, holder{node, role.Role.Name, role.Role.Source})
+		}
 	}
 }
 

@@ -5,46 +5,173 @@ import (
 	"slices"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config"
+	"github.com/muster/muster/config/deploytemplate"
+	"github.com/muster/muster/config/schema"
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/native"
 	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
 	"github.com/muster/muster/profile/nova"
+	"github.com/muster/muster/traits"
 )
 
-// resolve gives each role the needs of what it names.
+// A resolver looks up what roles name.
+type resolver struct {
+	*loader
+	named     map[string][]nova.Flavor // the different flavors of each name
+	catalog   config.Catalog
+	templates []config.Document
+	registry  schema.Registry
+}
+
+// resolve gives each role the needs of its flavor and documents.
 func (l *loader) resolve() {
-	flavors := map[string][]nova.Flavor{}
+	r := resolver{loader: l, named: map[string][]nova.Flavor{}}
 	for _, flavor := range l.flavors {
-		if named := flavors[flavor.Profile.Name]; !slices.ContainsFunc(named, flavor.Equal) {
-			flavors[flavor.Profile.Name] = append(named, flavor)
+		if named := r.named[flavor.Profile.Name]; !slices.ContainsFunc(named, flavor.Equal) {
+			r.named[flavor.Profile.Name] = append(named, flavor)
 		}
 	}
+	if !r.index() {
+		return
+	}
+	references := map[int]native.Reference{}
 	for _, reference := range l.references {
-		role := &l.Problem.Roles[reference.Role]
-		switch named := flavors[reference.Flavor]; {
-		case reference.Flavor == "":
-		case len(named) == 0:
-			l.report.Errorf(reference.Source, source.Dangling, "role %q names the flavor %q, which is in none of the files%s",
-				role.Name, reference.Flavor, prose.DidYouMean(reference.Flavor, maps.Keys(flavors)))
-		case len(named) > 1:
-			l.report.Errorf(reference.Source, source.Duplicate, "role %q names the flavor %q, which differs between %s and %s",
-				role.Name, reference.Flavor, named[0].Profile.Source, named[1].Profile.Source)
-		default:
-			l.addFlavor(role, named[0])
+		references[reference.Role] = reference
+	}
+	l.compositions = map[string]config.Composition{}
+	for i := range l.Problem.Roles {
+		role := &l.Problem.Roles[i]
+		flavor := config.Document{ID: references[i].Flavor, Source: role.Source}
+		if flavor.ID != "" {
+			flavor.Require = r.applyFlavor(role, flavor.ID, l.tripleO[i])
 		}
-		for _, id := range reference.Documents {
-			l.report.Errorf(reference.Source, source.Dangling, "role %q names the document %q, which is in none of the files", role.Name, id)
-		}
+		r.compose(role, flavor, references[i].Documents)
+	}
+	if len(l.documents) > 0 && len(l.Problem.Roles) > 0 && len(l.compositions) == 0 && !l.report.Failed() {
+		l.report.Warnf(l.documents[0].Source, source.Ignored, `no role names a config document; list their IDs under a role's "documents"`)
 	}
 }
 
-func (l *loader) addFlavor(role *allocate.Role, flavor nova.Flavor) {
-	needs, err := flavor.Needs()
-	l.report.Merge(nil, err)
-	role.Require = slices.Concat(role.Require, needs.Require)
-	if role.Profile == "" {
-		role.Profile = needs.Profile
-	} else if needs.Profile != "" && needs.Profile != role.Profile {
-		l.report.Errorf(role.Source, source.Conflict, "role %q has the profile %q, but its flavor %q has %q",
-			role.Name, role.Profile, flavor.Profile.Name, needs.Profile)
+// index reports false if the documents or the schemas clash among themselves.
+func (r *resolver) index() bool {
+	var warnings []source.Diagnostic
+	var catalogErr, registryErr error
+	r.catalog, warnings, catalogErr = config.NewCatalog(r.documents...)
+	r.registry, registryErr = schema.NewRegistry(r.schemas...)
+	r.templates = r.catalog.List(deploytemplate.Type)
+	// A document may override a flavor, which is not in the catalog.
+	r.report.Merge(slices.DeleteFunc(warnings, func(d source.Diagnostic) bool {
+		return d.Kind == source.Dangling && len(d.Subjects) > 1 && r.named[d.Subjects[1]] != nil
+	}), catalogErr)
+	r.report.Merge(nil, registryErr)
+	return catalogErr == nil && registryErr == nil
+}
+
+// applyFlavor gives a role its flavor's profile, and returns the flavor's conditions.
+func (r *resolver) applyFlavor(role *allocate.Role, name string, isTripleO bool) []profile.Condition {
+	named := r.named[name]
+	switch {
+	case len(named) == 1:
+		needs, err := named[0].Needs()
+		if r.report.Merge(nil, err); named[0].Disabled {
+			r.report.Warnf(role.Source, source.Suspect, "role %q names the flavor %q, which is disabled", role.Name, name)
+		}
+		if role.Profile == "" {
+			role.Profile = needs.Profile
+		} else if needs.Profile != "" && needs.Profile != role.Profile {
+			r.report.Errorf(role.Source, source.Conflict, "role %q has the profile %q, but its flavor %q has %q", role.Name, role.Profile, name, needs.Profile)
+		}
+		return needs.Require
+	case len(named) > 1:
+		r.report.Errorf(role.Source, source.Duplicate, "role %q names the flavor %q, which differs between %s and %s",
+			role.Name, name, named[0].Profile.Source, named[1].Profile.Source)
+	case isTripleO && name == "baremetal": // the default, which asks for nothing
+	case isTripleO && len(r.named) == 0 && slices.Contains([]string{"control", "compute", "ceph-storage", "block-storage", "swift-storage"}, name):
+		role.Profile = name
+		r.report.Warnf(role.Source, source.Suspect, "no file lists flavors, so %q is taken as TripleO makes it: the profile of that name, of any size", name)
+	default:
+		r.report.Errorf(role.Source, source.Dangling, "role %q names the flavor %q, which is in none of the files%s",
+			role.Name, name, prose.DidYouMean(name, maps.Keys(r.named)))
 	}
+	return nil
+}
+
+func (r *resolver) compose(role *allocate.Role, flavor config.Document, ids []string) {
+	documents, err := r.catalog.Select(role.Source, ids...)
+	r.report.Merge(nil, err)
+	documents = r.withTemplates(documents, slices.Concat(role.Require, flavor.Require))
+	if len(documents) == 0 {
+		role.Require = slices.Concat(role.Require, flavor.Require)
+		return
+	}
+	if len(flavor.Require) > 0 {
+		documents = append(documents, flavor)
+	}
+	composition, warnings, err := config.Compose(documents...)
+	if r.report.Merge(warnings, err); err != nil {
+		return
+	}
+	role.Require, r.compositions[role.Name] = slices.Concat(role.Require, composition.Require()), composition
+	if refusal, own := composition.Judge(), role.Judge; refusal != nil {
+		role.Judge = func(node allocate.Node) (verdict allocate.Verdict) {
+			if verdict.Refusal = refusal(node.Machine()); verdict.Refusal == "" && own != nil {
+				return own(node)
+			}
+			return verdict
+		}
+	}
+	if len(r.schemas) > 0 {
+		r.report.Merge(r.registry.CheckComposition(composition, schema.Options{}))
+	}
+}
+
+// withTemplates adds each deploy template whose trait is required, as Ironic does.
+func (r *resolver) withTemplates(documents []config.Document, required []profile.Condition) []config.Document {
+	for _, d := range documents {
+		if len(d.When) == 0 {
+			required = append(required, d.Require...)
+		}
+	}
+	for _, template := range r.templates {
+		if slices.ContainsFunc(required, func(c profile.Condition) bool { return c.Term().Equal(traits.Has(template.ID)) }) {
+			documents = append(documents, template)
+		}
+	}
+	return documents
+}
+
+// Payloads returns what each node of a plan is to be set up with, by the node's
+// name. It leaves out the nodes of roles that have no config documents.
+//
+// The error is a [*source.Error] of the conflicts that only some nodes have: see
+// [config.Composition.Payload]. The other nodes' payloads are returned with it.
+func (l Loaded) Payloads(result allocate.Result) (map[string]config.Payload, error) {
+	roleOf := map[string]string{}
+	for _, a := range result.Assignments {
+		if _, composed := l.compositions[a.Role]; composed {
+			for _, node := range a.Nodes {
+				roleOf[node] = a.Role
+			}
+		}
+	}
+	if len(roleOf) == 0 {
+		return nil, nil
+	}
+	var report source.Report
+	payloads := make(map[string]config.Payload, len(roleOf))
+	for i := range l.Problem.Nodes {
+		node := &l.Problem.Nodes[i]
+		role, assigned := roleOf[node.Name]
+		if !assigned {
+			continue
+		}
+		if payload, err := l.compositions[role].Payload(node.Machine()); err == nil {
+			payloads[node.Name] = payload
+		} else {
+			report.Errorf(node.Source, source.Conflict, "node %q gets no payload: %s", node.Name, prose.Line(err.Error()))
+		}
+	}
+	return payloads, report.Err()
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/document"
 	"github.com/muster/muster/internal/native"
@@ -15,11 +16,8 @@ import (
 // beside the result follow from it and the problem, and are passed over.
 func ReadPlan(file source.File) (allocate.Result, []source.Diagnostic, error) {
 	doc := document.Open(file)
-	root := doc.Root()
-	if root.IsSet() && !root.Has("assignments") {
-		root.Errorf(source.WrongFormat, `this is not a saved plan: it has no "assignments"`)
-	}
-	if doc.Failed() || !native.CheckVersion(root) {
+	root := planRoot(doc)
+	if doc.Failed() {
 		return document.Finish(doc, allocate.Result{})
 	}
 	root.OnlyKeys("a plan", "version", "complete", "check_only", "cost", "counts", "assignments", "surplus",
@@ -35,6 +33,32 @@ func ReadPlan(file source.File) (allocate.Result, []source.Diagnostic, error) {
 		result.Proof = readProof(v)
 	}
 	return document.Finish(doc, result)
+}
+
+// ReadPayloads reads what a saved plan gives each node to be set up with, by the
+// node's name. Each is the [config.Payload.Value] that was saved.
+func ReadPayloads(file source.File) (map[string]config.Value, []source.Diagnostic, error) {
+	doc := document.Open(file)
+	payloads := map[string]config.Value{}
+	for node, v := range planRoot(doc).Get("payloads").AsMap("payloads") {
+		v.Require("a payload").AsMap("a payload")
+		payload, err := config.NewValue(v.Any())
+		payloads[node] = payload
+		doc.Merge(nil, err)
+	}
+	return document.Finish(doc, payloads)
+}
+
+// planRoot returns an absent value after a fault.
+func planRoot(doc *document.Document) document.Value {
+	root := doc.Root()
+	if root.IsSet() && !root.Has("assignments") {
+		root.Errorf(source.WrongFormat, `this is not a saved plan: it has no "assignments"`)
+	}
+	if doc.Failed() || !native.CheckVersion(root) {
+		return document.Value{}
+	}
+	return root
 }
 
 func readAssignments(root document.Value) []allocate.Assignment {

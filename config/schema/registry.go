@@ -52,6 +52,17 @@ func (r Registry) Check(documents []config.Document, options Options) ([]source.
 	return report.Warnings(), report.Err()
 }
 
+// CheckComposition is [Registry.CheckPayload] for the common payload, and for each
+// of [config.Composition.Variants].
+func (r Registry) CheckComposition(composition config.Composition, options Options) ([]source.Diagnostic, error) {
+	var report source.Report
+	report.Merge(r.CheckPayload(composition.Common(), options))
+	for _, payload := range composition.Variants() {
+		report.Merge(r.CheckPayload(payload, options))
+	}
+	return report.Warnings(), report.Err()
+}
+
 // CheckPayload is [Registry.Check] for objects as they are once merged, for when
 // documents hold only parts of one. A violation's subjects are the documents that
 // gave the value, and then a JSON Pointer.

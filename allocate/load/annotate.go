@@ -1,0 +1,172 @@
+package load
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/noderecord"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/internal/python"
+)
+
+// A holder is a node that a role names.
+type holder struct {
+	node, role string
+	at         source.Position
+}
+
+// A directory finds the nodes of all the files by name or UUID.
+type directory struct {
+	nodes map[string]*allocate.Node
+	uuids map[string]*allocate.Node
+	added []*allocate.Node
+
+	inspected map[string]source.Position // data makes a node of a name that has none
+	deployed  map[*allocate.Node]bool    // active in Ironic, and not withdrawn
+	open      bool                       // no file lists nodes, so any name makes one
+}
+
+// annotate adds to nodes what other files say about them. It runs before the rules,
+// so that those can read it.
+func (l *loader) annotate() {
+	if len(l.extras)+len(l.holders) == 0 {
+		return
+	}
+	d := l.directory()
+	var strangers []allocate.Node
+	for _, extra := range l.extras {
+		if node := d.find(extra.Name, extra.Source); node != nil {
+			l.extend(node, extra)
+			if extra.Unavailable {
+				delete(d.deployed, node)
+			}
+		} else {
+			strangers = append(strangers, extra)
+		}
+	}
+	l.warnOfStrangers(d, strangers)
+	if d.open = d.open && len(l.extras) == 0; d.open {
+		l.report.Warnf(l.holders[0].at, source.Suspect, "no file lists nodes, so the fleet is just those that instances name")
+	}
+	for _, h := range l.holders {
+		l.hold(d, h)
+	}
+	for _, node := range d.added {
+		l.Problem.Nodes = append(l.Problem.Nodes, *node)
+	}
+}
+
+func (l *loader) directory() *directory {
+	d := &directory{
+		nodes: map[string]*allocate.Node{}, uuids: map[string]*allocate.Node{},
+		inspected: map[string]source.Position{}, deployed: map[*allocate.Node]bool{},
+	}
+	for i := range l.Problem.Nodes {
+		d.nodes[l.Problem.Nodes[i].Name] = &l.Problem.Nodes[i]
+	}
+	for i := range l.fleet.Records {
+		record := &l.fleet.Records[i]
+		d.nodes[record.Node.Name], d.uuids[strings.ToLower(record.UUID)] = &record.Node, &record.Node
+		if fields := python.Value(record.Fields); fields.Get("provision_state").String() == "active" && noderecord.Maintenance(fields) == "" {
+			d.deployed[&record.Node] = true
+		}
+	}
+	for _, inspection := range l.fleet.Inspections {
+		d.inspected[inspection.Node] = inspection.Source
+	}
+	d.open = len(d.nodes)+len(d.inspected) == 0
+	return d
+}
+
+// find returns nil for a node that is not in the fleet.
+func (d *directory) find(name string, at source.Position) *allocate.Node {
+	if node := d.nodes[name]; node != nil {
+		return node
+	}
+	if node := d.uuids[strings.ToLower(name)]; node != nil {
+		return node
+	}
+	if data, inspected := d.inspected[name]; inspected {
+		at = data
+	} else if !d.open {
+		return nil
+	}
+	d.nodes[name] = &allocate.Node{Name: name, Source: at}
+	d.added = append(d.added, d.nodes[name])
+	return d.nodes[name]
+}
+
+// warnOfStrangers warns once for each file, which may list a whole data centre.
+func (l *loader) warnOfStrangers(d *directory, rows []allocate.Node) {
+	for len(rows) > 0 {
+		first := rows[0]
+		var names []string
+		for ; len(rows) > 0 && rows[0].Source.File == first.Source.File; rows = rows[1:] {
+			names = append(names, rows[0].Name)
+		}
+		hint := ""
+		if len(names) == 1 {
+			hint = prose.DidYouMean(first.Name, maps.Keys(d.nodes))
+		}
+		l.report.Warn(source.Diagnostic{
+			Position: first.Source, Kind: source.Dangling, Subjects: names,
+			Message: "this table only adds to nodes, and no other file lists " + prose.List(names, prose.Name, "or") + hint,
+		})
+	}
+}
+
+// extend refuses to replace a value, since the order of files must not matter.
+func (l *loader) extend(node *allocate.Node, extra allocate.Node) {
+	clash := func(what string, old, value any) {
+		l.report.Errorf(extra.Source, source.Conflict, `the %s of node %q is "%v" here, but "%v" in another file`, what, node.Name, value, old)
+	}
+	for key, value := range extra.Labels.All() {
+		if old, given := node.Labels.Get(key); given && old != value {
+			clash("label "+prose.Name(key), old, value)
+		}
+		node.Labels = node.Labels.With(key, value)
+	}
+	for name, value := range extra.Properties.All() {
+		if old := node.Properties.Get(name); old.Known() && !old.Equal(value) {
+			clash("property "+prose.Name(name), old, value)
+		}
+		node.Properties = node.Properties.With(name, value)
+	}
+	fill(&node.Cost, extra.Cost, "cost", clash)
+	fill(&node.Role, extra.Role, "role", clash)
+	fill(&node.Previous, extra.Previous, "previous role", clash)
+	if node.Traits = node.Traits.Union(extra.Traits); extra.Unavailable {
+		reasons := slices.DeleteFunc([]string{node.Reason, extra.Reason}, func(reason string) bool { return reason == "" })
+		node.Unavailable, node.Reason = true, strings.Join(reasons, "; ")
+	}
+}
+
+func fill[T comparable](field *T, value T, what string, clash func(what string, old, value any)) {
+	var unset T
+	if *field == unset {
+		*field = value
+	} else if value != unset && value != *field {
+		clash(what, *field, value)
+	}
+}
+
+func (l *loader) hold(d *directory, h holder) {
+	switch node := d.find(h.node, h.at); {
+	case node == nil:
+		l.report.Errorf(h.at, source.Dangling, "role %q names the node %q, which is in none of the files%s",
+			h.role, h.node, prose.DidYouMean(h.node, maps.Keys(d.nodes)))
+	case node.Role != "" && node.Role != h.role:
+		l.report.Errorf(h.at, source.Conflict, "role %q names the node %q, which holds the role %q", h.role, h.node, node.Role)
+	default:
+		// An active node was set aside only because nothing said what it is doing.
+		if node.Role = h.role; d.deployed[node] {
+			node.Unavailable, node.Reason = false, ""
+		}
+		if node.Unavailable {
+			l.report.Warnf(h.at, source.Suspect, "role %q names the node %q, which is unavailable, so another may take its seat", h.role, h.node)
+		}
+	}
+}

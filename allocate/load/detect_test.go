@@ -1,0 +1,101 @@
+package load_test
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/muster/muster/allocate/load"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/testfiles"
+)
+
+var specimens = []struct {
+	format load.Format
+	text   string
+}{
+	{load.Problem, "nodes: [{name: n, labels: {pm_type: x}}]\nroles: [{name: r, count: 1, flavor: f, documents: [d]}]"},
+	{load.Problem, "nodes: []\nlabels: {}"},
+	{load.Plan, "assignments: {r: [n]}"},
+	{load.IronicNodes, "[{uuid: u, name: n, provision_state: active, properties: {}}]"},
+	{load.Metal3Hosts, "{apiVersion: v1, kind: Secret, type: Opaque}\n---\n{kind: BareMetalHost, metadata: {name: n, annotations: {inspect.metal3.io/hardwaredetails: '{}'}}, " +
+		"spec: {rootDeviceHints: {model: m}}, status: {hardware: {cpu: {count: 1}, storage: [{model: m}], nics: [{mac: m}]}}}"},
+	{load.Metal3Hosts, "{hardware: {ramMebibytes: 1}, provisioning: {state: ready}}"},
+	{load.Instackenv, "nodes: [{name: n, uuid: u, pm_type: ipmi, cpu: 1, ports: [{address: '52:54:00:00:00:01'}], capabilities: {a: b}}]"},
+	{load.Instackenv, "ipmi,b,u,p,52:54:00:00:00:01\n"},
+	{load.Instackenv, "name,pm_type,mac\nn,ipmi,52:54:00:00:00:01\n"},
+	{load.TripleORoles, "[{name: Compute, count: 2, defaults: {traits: [CUSTOM_A], managed: true}, instances: [{name: n}, {profile: p}]}]"},
+	{load.TripleORoles, "[{name: Compute, description: d, CountDefault: 1}]"},
+	{load.TripleORoles, "parameter_defaults: {ComputeCount: 1, OvercloudComputeFlavor: f}"},
+	{load.NodeTable, "Fleet: all of it\nname,cpus,labels\nn,1,a=b\n"},
+	{load.NodeTable, "name\nn\n"},
+	{load.InspectionData, "inventory: {cpu: {count: 1}}"},
+	{load.InspectionRules, "[{actions: [{action: fail, message: m}]}]"},
+	{load.NovaFlavors, "[{name: f, vcpus: 1, ram: 1, disk: 1}]"},
+	{load.Documents, "{id: d, type: t, object: {schema: 1}, when: {labels: {a: b}}, placement: {traits: [CUSTOM_A]}}"},
+	{load.DeployTemplates, "{name: CUSTOM_A, uuid: u, description: d, steps: [{interface: raid, step: s, args: {}, priority: 1}]}"},
+	{load.Schema, "{type: t, schema: {type: object}}"},
+	{load.Schema, "{type: object, properties: {}}"},
+	{load.Metadefs, "{namespace: n, $schema: x, properties: {}}"},
+	{load.Deltacloud, " <hardware_profiles/>"},
+	{load.Deltacloud, "hardware_profiles: []"},
+	{load.HeatTemplate, "{heat_template_version: rocky, conditions: {}, parameters: {}}"},
+	{load.ImageMap, "{labels: [], providers: [], images: [], flavors: []}"},
+}
+
+func TestDetect(t *testing.T) {
+	for _, s := range specimens {
+		if got, err := load.Detect(testfiles.Text("stdin", s.text)); got != s.format {
+			t.Errorf("%q: got %q, %v; want %q", s.text, got, err, s.format)
+		}
+	}
+	for text, want := range map[string]source.Kind{
+		"": source.WrongFormat, "node: []": source.WrongFormat, "hello": source.WrongFormat, "\x00\x00\x00": source.Syntax,
+		"nodes:\n- {traits: [a, name, b]": source.Syntax,
+	} {
+		if got, err := load.Detect(testfiles.Text("stdin", text)); got != "" || !errors.Is(err, want) {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestDetectSamples(t *testing.T) {
+	malformed := []string{"status-annotation-value.json", "reject-schema.yaml", "reject-yaml-error.yaml", "valid-all-drivers.yaml"}
+	for dir, want := range map[string]load.Format{
+		"deltacloud": load.Deltacloud, "deploy-templates": load.DeployTemplates, "glance-metadefs": load.Metadefs, "heat": load.HeatTemplate,
+		"inspection-data": load.InspectionData, "inspector-rules": load.InspectionRules, "ironic-rules": load.InspectionRules,
+		"instackenv": load.Instackenv, "ironic-nodes": load.IronicNodes, "metal3": load.Metal3Hosts, "nodepool": load.ImageMap,
+		"nova-flavors": load.NovaFlavors, "tripleo-roles": load.TripleORoles,
+	} {
+		for _, file := range testfiles.Samples(t, dir) {
+			if got, err := load.Detect(file); (got == want) == slices.Contains(malformed, file.Name) {
+				t.Errorf("%s/%s: got %q, %v", dir, file.Name, got, err)
+			}
+		}
+	}
+}
+
+func TestDamagedFilesGiveFaultsWithTheirFile(t *testing.T) {
+	word := rapid.SampledFrom([]string{"", "null", "[]", "{}", "-1", "[null]", `""`, "true", "x"})
+	rapid.Check(t, func(t *rapid.T) {
+		for _, s := range specimens {
+			spans := valuePattern.FindAllStringIndex(s.text, -1)
+			span := rapid.SampledFrom(spans).Draw(t, "span")
+			text := s.text[:span[0]] + word.Draw(t, "word") + s.text[span[1]:]
+			_, _, err := load.Files([]source.File{testfiles.Text("f", text)}, load.Options{})
+			if err == nil {
+				continue
+			}
+			listed, ok := errors.AsType[*source.Error](err)
+			if !ok || slices.ContainsFunc(listed.Faults, func(d source.Diagnostic) bool { return d.Position.File == "" }) {
+				t.Fatalf("%q: %v", text, err)
+			}
+		}
+	})
+}
+
+// valuePattern matches a word, or a list or map that holds no other.
+var valuePattern = regexp.MustCompile(`\{[^{}\[\]]*\}|\[[^{}\[\]]*\]|\w+`)

@@ -1,0 +1,159 @@
+package load_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/load"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/testfiles"
+)
+
+// loadTexts names the files a, b, c and so on.
+func loadTexts(texts ...string) (load.Loaded, []source.Diagnostic, error) {
+	var files []source.File
+	for i, text := range texts {
+		files = append(files, testfiles.Text(string(rune('a'+i)), text))
+	}
+	slices.Reverse(files)
+	return load.Files(files, load.Options{})
+}
+
+func solve(t *testing.T, texts ...string) (load.Loaded, allocate.Result) {
+	t.Helper()
+	loaded, _, err := loadTexts(texts...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := allocate.Solve(t.Context(), loaded.Problem, allocate.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loaded, result
+}
+
+func ironicNode(name, state string, maintenance bool) string {
+	return fmt.Sprintf("[{name: %s, uuid: U-%[1]s, provision_state: %s, maintenance: %t, power_state: power on, instance_uuid: null, properties: {}}]", name, state, maintenance)
+}
+
+func TestFilesCombine(t *testing.T) {
+	const flavor = `[{name: f, vcpus: 4, ram: 0, disk: 0, extra_specs: {"capabilities:profile": p}}]`
+	for name, c := range map[string]struct {
+		texts []string
+		want  string
+	}{
+		"a table labels nodes by name and UUID, and those that data makes": {
+			[]string{"inventory: {}", ironicNode("i", "available", false), "nodes: [{name: n}, {name: m}]", "name,rack\na,r\nu-I,r\nn,r\n", "roles: [{name: r, count: 4, labels: {rack: r}}]"},
+			"r[a i n]",
+		},
+		"rules see a table's labels": {
+			[]string{"nodes: [{name: n}, {name: m}]", "name,rack\nn,r1\n", "roles: [{name: r, count: 2, traits: [CUSTOM_A]}]",
+				"[{conditions: [{field: 'node://properties.capabilities', op: contains, value: 'rack:r1'}], actions: [{action: add-trait, name: CUSTOM_A}]}]"},
+			"r[n]",
+		},
+		"tables alone are the fleet": {
+			[]string{"name,rack\nn,r\n", "name,zone\nn,z\nm,z\n", "roles: [{name: r, count: 1, labels: {rack: r}}, {name: z, count: 1, labels: {zone: z}}]"},
+			"r[n] z[m]",
+		},
+		"an instance holds an active node, unless that is withdrawn": {
+			[]string{ironicNode("i", "active", false), ironicNode("j", "active", true), ironicNode("k", "active", false), "name,unavailable\nk,yes\n",
+				"[{name: R, count: 3, instances: [{name: U-i}, {name: j}, {name: k}]}]"},
+			"R[i]",
+		},
+		"the default resource class binds only nodes that have one": {
+			[]string{"nodes: [{name: m}, {name: n, labels: {resource_class: baremetal}}, {name: o, labels: {resource_class: gold}}]", "[{name: R, count: 3}]"},
+			"R[m n]",
+		},
+		"a flavor gives its sizes and its profile": {
+			[]string{flavor, "name,cpus,p_profile\nm,2,1\nn,4,1\no,4,\n", "roles: [{name: r, count: 3, flavor: f}]"}, "r[n]",
+		},
+		"a stock flavor is a profile": {
+			[]string{"name,cpus,control_profile\nm,2,1\nn,4,\n", "parameter_defaults: {ControllerCount: 2, OvercloudControlFlavor: control}"}, "Controller[m]",
+		},
+		"a document with a condition binds only the nodes that meet it": {
+			[]string{"{type: t, object: {}, when: {labels: {zone: z}}, placement: {traits: [CUSTOM_A]}}", "name,zone,traits\nm,z,\nn,z,CUSTOM_A\no,y,\n",
+				"roles: [{name: r, count: 3, documents: [a]}]"},
+			"r[n o]",
+		},
+	} {
+		_, result := solve(t, c.texts...)
+		var got []string
+		for _, a := range result.Assignments {
+			got = append(got, fmt.Sprint(a.Role, a.Nodes))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestDiagnostics(t *testing.T) {
+	const role, node = "roles: [{name: r, count: 1, documents: [a], flavor: f}]", "nodes: [{name: node1, role: x, cost: 1, labels: {rack: r}}]"
+	const flavor = `[{name: f, vcpus: 1, ram: 1, disk: 1, extra_specs: {"trait:CUSTOM_A": forbidden}}]`
+	for _, c := range []struct {
+		texts []string
+		want  string
+		says  string
+	}{
+		{[]string{role}, "1 dangling! 1 dangling!", `the flavor "f"`},
+		{[]string{node, "name,rack\nnode2,r\n"}, "2 dangling", `did you mean "node1"`},
+		{[]string{node, "name,rack,cost,role\nnode1,s,2,y\n"}, "2 conflict! 2 conflict! 2 conflict!", `is "s" here, but "r"`},
+		{[]string{node, "[{name: R, count: 2, instances: [{name: node1}, {name: node2}]}]"}, "1 conflict! 1 dangling!", `holds the role "x"`},
+		{[]string{"{type: t, object: {}, placement: {traits: [CUSTOM_A]}}", flavor, role}, "1 conflict!", "(required by f)"},
+		{[]string{"{type: t, object: {}, placement: {traits: [CUSTOM_A]}, overrides: [f]}", flavor, role}, "", ""},
+		{[]string{"{type: t, object: {n: x}, when: {labels: {a: b}}}", "{type: t, schema: {properties: {n: {type: integer}}}}", flavor, role}, "1 violation!", "/n"},
+		{[]string{"{type: t, object: {}}", "roles: [{name: r, count: 1}]"}, "1 ignored", "no role names"},
+		{[]string{"providers: []", "heat_template_version: x", "<a/>"}, "0 format! 0 format! 0 format!", `"muster labels"`},
+		{[]string{"name,cpus\nn,x\n", "[{pm_addr: b}]", "[{name: R, count: x}]"}, "2 invalid! 1 missing! 1 invalid!", "pm_type"},
+	} {
+		_, warnings, err := loadTexts(c.texts...)
+		if got := strings.Join(testfiles.Summary(warnings, err), " "); got != c.want || !strings.Contains(fmt.Sprint(warnings, err), c.says) {
+			t.Errorf("%q: got %q: %v %v", c.texts, got, warnings, err)
+		}
+	}
+}
+
+func TestPayloadsAreSavedAndReadBack(t *testing.T) {
+	loaded, result := solve(t, `[
+{id: base, type: host, object: {ntp: a, ratio: 1.10}},
+{id: nvme, type: host, object: {disk: nvme0n1}, when: {labels: {bus: nvme}}},
+{id: east, type: host, object: {disk: sda}, when: {labels: {zone: east}}}]`,
+		"{name: CUSTOM_HT, steps: [{interface: bios, step: s, args: {}, priority: 1}]}",
+		"name,bus,zone,traits,role\nplain,,,,r\nfast,nvme,,,r\nboth,nvme,east,,r\nht,,,CUSTOM_HT,\nother,,,,o\n",
+		"roles: [{name: r, count: 3, documents: [base, nvme, east]}, {name: h, count: 1, traits: [CUSTOM_HT]}, {name: o, count: 1}]")
+	payloads, err := loaded.Payloads(result)
+	if message := fmt.Sprint(err); !strings.Contains(message, `"both"`) || !strings.Contains(message, "in east") || !strings.Contains(message, "in nvme") {
+		t.Errorf("the conflict is %v", err)
+	}
+	saved, err := planfile.FormatPlan(planfile.Plan{Result: result, Payloads: payloads})
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, _, err := planfile.ReadPayloads(source.File{Data: saved})
+	got := map[string]string{}
+	for node, payload := range read {
+		got[node] = payload.String()
+	}
+	want := map[string]string{
+		"plain": `{"host":{"ntp":"a","ratio":1.10}}`,
+		"fast":  `{"host":{"disk":"nvme0n1","ntp":"a","ratio":1.10}}`,
+		"ht":    `{"deploy_steps":{"bios.s":{"args":{},"interface":"bios","priority":1,"step":"s"}}}`,
+	}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestOptionsAreLeftAlone(t *testing.T) {
+	roles := []allocate.Role{{Name: "given", Count: 1}}
+	loaded, _, err := load.Files([]source.File{testfiles.Text("f", "[{name: R}]")}, load.Options{Roles: roles})
+	if loaded.Problem.Roles[0].Count++; err != nil || len(loaded.Problem.Roles) != 2 || roles[0].Count != 1 {
+		t.Error(loaded.Problem.Roles, roles, err)
+	}
+}
