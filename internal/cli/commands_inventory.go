@@ -1,3 +1,5 @@
 package cli
 
-func inventoryCommands() []command { return nil }
+func inventoryCommands() []command {
+	return []command{rulesCommand(), profilesCommand(), configCommand()}
+}

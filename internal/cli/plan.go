@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"errors"
 	"flag"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/config"
+	"github.com/muster/muster/config/source"
 )
 
 func planCommand() command {
@@ -14,12 +18,15 @@ func planCommand() command {
 		name: "plan", arguments: "FILE...", summary: "assign nodes to roles, or explain why they do not fit",
 		about: `
 Finds the best plan for the nodes and roles in the files, and changes nothing.
-The status is 0 if every role has its count, and 1 with the reasons if not.
+The status is 0 if every role has its count, and 1 with the reasons if not, or
+if what a role names is missing or in conflict. A role's config documents give
+each of its nodes a payload.
 
 Examples:
   muster plan fleet.yaml
   muster plan nodes.json inspection/ rules.json --role control=3 --role compute=20
   muster plan nodes.json --role control=3 --check
+  muster plan hosts.yaml racks.csv roles.yaml flavors.json documents/
   muster plan fleet.yaml --json --prove > plan.json
   muster plan fleet.yaml --previous plan.json --remedies`,
 		setup: func(flags *flag.FlagSet) action {
@@ -33,7 +40,7 @@ Examples:
 				start := time.Now()
 				loaded, err := problem.problem(e, paths)
 				if err != nil {
-					return badInput, err
+					return statusOfLoad(err), err
 				}
 				read := time.Now()
 				o.Seed = problem.seed
@@ -48,6 +55,18 @@ Examples:
 			}
 		},
 	}
+}
+
+// statusOfLoad tells findings about what roles name from bad input. A conflict
+// within one role or node has at most that subject, and is bad input.
+func statusOfLoad(err error) status {
+	listed, ok := errors.AsType[*source.Error](err)
+	if ok && config.OnlyFindings(err) && !slices.ContainsFunc(listed.Faults, func(d source.Diagnostic) bool {
+		return d.Kind == source.Conflict && len(d.Subjects) < 2
+	}) {
+		return no
+	}
+	return badInput
 }
 
 // reportFlags say how much to tell about a plan.
@@ -79,9 +98,17 @@ func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o al
 			return badInput, err
 		}
 	}
+	var conflicts error
+	if plan.Payloads, conflicts = loaded.Payloads(plan.Result); conflicts != nil {
+		e.printError(conflicts)
+	}
+	result := answer(plan.Result.Complete && conflicts == nil)
 	if e.json {
-		return answer(plan.Result.Complete), e.write(planfile.FormatPlan(plan))
+		if err := e.write(planfile.FormatPlan(plan)); err != nil {
+			return badInput, err
+		}
+		return result, nil
 	}
 	planText{w: e.out, reportFlags: *f, problem: p, Plan: plan}.print()
-	return answer(plan.Result.Complete), nil
+	return result, nil
 }

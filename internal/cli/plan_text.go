@@ -25,6 +25,7 @@ func (t planText) printf(format string, args ...any) { fmt.Fprintf(t.w, format, 
 
 func (t planText) print() {
 	t.printRoles()
+	t.printPayloads()
 	t.printUnavailable()
 	t.printVerdict()
 	for i := range t.Result.Shortages {
@@ -116,6 +117,28 @@ func (t planText) printRoles() {
 	}
 	t.printf("\n")
 	t.printGroups(dropped, len(dropped.headings))
+}
+
+// printPayloads prints each payload once, under the nodes that get it.
+func (t planText) printPayloads() {
+	var payloads groups
+	for _, a := range t.Result.Assignments {
+		for _, node := range a.Nodes {
+			if payload, found := t.Payloads[node]; found {
+				payloads.add(payload.String(), node)
+			}
+		}
+	}
+	shown := t.shown(len(payloads.headings), 20)
+	for _, text := range payloads.headings[:shown] {
+		nodes := payloads.nodes[text]
+		t.printf("Payload of %s:\n", t.names(nodes))
+		printPayload(t.w, t.Payloads[nodes[0]])
+		t.printf("\n")
+	}
+	if rest := len(payloads.headings) - shown; rest > 0 {
+		t.printf("... and %d more payloads; --all shows them\n\n", rest)
+	}
 }
 
 func (t planText) printUnavailable() {

@@ -1,0 +1,298 @@
+package cli
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/load"
+	"github.com/muster/muster/config"
+	"github.com/muster/muster/config/configfile"
+	"github.com/muster/muster/config/deploytemplate"
+	"github.com/muster/muster/config/schema"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
+	"github.com/muster/muster/profile/nova"
+)
+
+func configCommand() command {
+	return command{
+		name: "config", arguments: "FILE...", summary: "compose config documents, or check a Heat template",
+		about: `
+Composes config documents and Ironic deploy templates into the traits that a node
+needs and the payload that it gets, and checks that against any JSON Schemas and
+Glance metadefs among the files. For a Heat template it lists the software
+deployments in an order that can run; get_file reads only below the template's
+directory. It deploys nothing.
+
+The status is 1 for a conflict, a cycle, a dangling reference or a violation.
+
+Examples:
+  muster config raid5.yaml layout.yaml schemas/
+  muster config documents/ flavors.json --use raid5 --use layout-x --flavor metal
+  muster config stack.yaml --parameter port=8080 --json`,
+		setup: func(flags *flag.FlagSet) action {
+			c := &configCheck{parameters: map[string]config.Value{}}
+			flags.Func("use", "compose only the document with this `ID`; can be repeated", func(id string) error {
+				c.use = append(c.use, id)
+				return nil
+			})
+			flags.StringVar(&c.flavor, "flavor", "", "add the needs of the Nova flavor of this `name`")
+			flags.BoolVar(&c.strict, "strict", false, "make a document without a schema a finding")
+			flags.BoolVar(&c.examples, "example-schemas", false, "use muster's schemas for raid_config and disk_partitioning_scheme")
+			flags.StringVar(&c.metadefs.ResourceType, "resource-type", "", "give metadefs the prefix of this `type`, such as OS::Nova::Flavor")
+			flags.Func("parameter", "give a Heat template a value, as `NAME=VALUE`; can be repeated", func(text string) error {
+				name, value, _ := strings.Cut(text, "=")
+				c.parameters[name] = config.Text(value)
+				return nil
+			})
+			return c.run
+		},
+	}
+}
+
+// A configCheck is one run of the config command.
+type configCheck struct {
+	use              []string
+	flavor           string
+	strict, examples bool
+	metadefs         schema.MetadefOptions
+	parameters       map[string]config.Value
+
+	report    source.Report
+	documents []config.Document
+	schemas   []schema.Schema
+	flavors   []nova.Flavor
+	stacks    []stack
+}
+
+func (c *configCheck) run(e *env, paths []string) (status, error) {
+	files, err := e.readFiles(paths)
+	if err != nil {
+		return badInput, err
+	}
+	slices.SortFunc(files, func(a, b source.File) int { return cmp.Compare(a.Name, b.Name) })
+	for _, file := range files {
+		c.read(file)
+	}
+	var composed composed
+	if !c.report.Failed() {
+		composed = c.compose()
+	}
+	e.warn(c.report.Warnings())
+	if err := c.report.Err(); config.OnlyFindings(err) {
+		return no, err
+	} else if err != nil {
+		return badInput, err
+	}
+	if e.json {
+		return yes, e.printJSON(c.toWire(composed))
+	}
+	if len(composed.documents) > 0 {
+		composed.print(e.out)
+	} else if len(c.stacks) == 0 {
+		fmt.Fprintln(e.out, "There are no documents to compose.")
+		for _, s := range c.schemas {
+			fmt.Fprintln(e.out, strings.TrimSpace("Schema for "+prose.Name(s.Type())+" "+prose.Line(s.Version())))
+		}
+	}
+	for i, s := range c.stacks {
+		if i > 0 || len(composed.documents) > 0 {
+			fmt.Fprintln(e.out)
+		}
+		s.print(e.out)
+	}
+	return yes, nil
+}
+
+func (c *configCheck) read(file source.File) {
+	switch format, err := load.Detect(file); format {
+	case load.Documents:
+		c.documents = append(c.documents, reported(&c.report, configfile.ReadDocuments, file)...)
+	case load.DeployTemplates:
+		c.documents = append(c.documents, reported(&c.report, deploytemplate.ReadTemplates, file)...)
+	case load.Schema:
+		c.schemas = append(c.schemas, reported(&c.report, schema.ReadSchema, file))
+	case load.Metadefs:
+		schemas, warnings, err := schema.ReadMetadefs(file, c.metadefs)
+		c.schemas = append(c.schemas, schemas...)
+		c.report.Merge(warnings, err)
+	case load.NovaFlavors:
+		c.flavors = append(c.flavors, reported(&c.report, nova.ReadFlavors, file)...)
+	case load.HeatTemplate:
+		c.stacks = append(c.stacks, c.readStack(file))
+	default:
+		refuseFormat(&c.report, file, format, err, "config documents, deploy templates, schemas, flavors and Heat templates")
+	}
+}
+
+// composed is the documents that were chosen, and what they amount to.
+type composed struct {
+	config.Composition
+	documents []config.Document
+	steps     []deploytemplate.Step
+}
+
+func (c *configCheck) compose() (result composed) {
+	flavor := c.chosenFlavor()
+	catalog, warnings, err := config.NewCatalog(slices.Concat(c.documents, flavor)...)
+	if c.report.Merge(warnings, err); err != nil {
+		return result
+	}
+	if result.documents = c.documents; c.use != nil {
+		result.documents, err = catalog.Select(source.Position{File: "--use"}, c.use...)
+		c.report.Merge(nil, err)
+	}
+	result.documents = slices.Concat(result.documents, flavor)
+	result.Composition, warnings, err = config.Compose(result.documents...)
+	c.report.Merge(warnings, err)
+	result.steps, err = deploytemplate.Steps(result.Common(), deploytemplate.Options{})
+	c.report.Merge(nil, err)
+
+	schemas := slices.Clone(c.schemas)
+	if c.examples {
+		schemas = append(schemas, schema.RAID(), schema.Partitioning())
+	}
+	// The reader of deploy templates has checked their steps.
+	if !slices.ContainsFunc(schemas, func(s schema.Schema) bool { return s.Type() == deploytemplate.Type }) {
+		schemas = append(schemas, schema.Schema{}.For(deploytemplate.Type, ""))
+	}
+	registry, err := schema.NewRegistry(schemas...)
+	if c.report.Merge(nil, err); err == nil {
+		c.report.Merge(registry.CheckComposition(result.Composition, schema.Options{Strict: c.strict}))
+	}
+	return result
+}
+
+// chosenFlavor returns the flavor that was named, or the only one, as a document.
+func (c *configCheck) chosenFlavor() []config.Document {
+	var names []string
+	for _, flavor := range c.flavors {
+		if names = append(names, flavor.Profile.Name); flavor.Profile.Name == c.flavor || c.flavor == "" && len(c.flavors) == 1 {
+			needs, err := flavor.Needs()
+			if c.report.Merge(nil, err); needs.Profile != "" {
+				needs.Require = append(needs.Require, profile.Label(allocate.ProfileLabel, needs.Profile))
+			}
+			return []config.Document{{ID: flavor.Profile.Name, Require: needs.Require, Source: flavor.Profile.Source}}
+		}
+	}
+	if c.flavor != "" {
+		c.report.Errorf(source.Position{File: "--flavor"}, source.Dangling, "the flavor %q is in none of the files%s", c.flavor, prose.DidYouMean(c.flavor, slices.Values(names)))
+	} else if names != nil {
+		c.report.Errorf(source.Position{}, source.Missing, "choose one of the flavors with --flavor: %s", prose.List(names, prose.Name, "or"))
+	}
+	return nil
+}
+
+// conditions returns which nodes a document applies to, and what it asks of those.
+func (c composed) conditions(id string) (when, require []string) {
+	d := c.documents[slices.IndexFunc(c.documents, func(d config.Document) bool { return d.ID == id })]
+	return textsOf(d.When), textsOf(d.Require)
+}
+
+func (c composed) print(w io.Writer) {
+	if len(c.Require()) == 0 {
+		fmt.Fprintln(w, "A node needs nothing in particular.")
+	} else {
+		fmt.Fprintln(w, "A node needs:")
+	}
+	for _, condition := range c.Require() {
+		fmt.Fprintf(w, "  %s\n", prose.Line(condition.String()))
+	}
+	if !c.Common().Equal(config.Payload{}) {
+		fmt.Fprintln(w, "\nPayload:")
+		printPayload(w, c.Common())
+	}
+	for id, payload := range c.Variants() {
+		when, require := c.conditions(id)
+		fmt.Fprintf(w, "\nPayload of a node with %s", prose.Line(strings.Join(when, " and ")))
+		if len(require) > 0 {
+			fmt.Fprintf(w, ", which also needs %s", prose.Line(strings.Join(require, " and ")))
+		}
+		fmt.Fprintln(w, ":")
+		printPayload(w, payload)
+	}
+	if len(c.steps) > 0 {
+		fmt.Fprintln(w, "\nDeploy steps, in order:")
+	}
+	for _, step := range c.steps {
+		fmt.Fprintf(w, "  %s.%s, priority %d\n", step.Interface, prose.Name(step.Step), step.Priority)
+	}
+}
+
+// printPayload prints each entry of each object, and the documents that it is from.
+func printPayload(w io.Writer, payload config.Payload) {
+	t := newTable(w)
+	for _, kind := range keysOf(payload.Value()) {
+		object, _ := payload.Value().Get(kind)
+		if len(keysOf(object)) == 0 {
+			t.row("  "+kind, "from "+prose.Names(payload.Origins(kind)), object.String())
+		}
+		for _, key := range keysOf(object) {
+			value, _ := object.Get(key)
+			t.row("  "+kind+"."+key, "from "+prose.Names(payload.Origins(kind, key)), value.String())
+		}
+	}
+	t.flush()
+}
+
+func keysOf(object config.Value) []string {
+	fields, _ := object.Any().(map[string]any)
+	return slices.Sorted(maps.Keys(fields))
+}
+
+type wireConfig struct {
+	*wireComposition
+	Deployments *[]wireDeployment `json:"deployments,omitempty"`
+}
+
+type wireComposition struct {
+	Traits   []string        `json:"traits"`
+	Config   config.Payload  `json:"config"`
+	Require  []wireCondition `json:"require"`
+	Variants []wireVariant   `json:"variants,omitempty"`
+	Steps    []string        `json:"steps,omitempty"`
+}
+
+type wireCondition struct {
+	Condition string `json:"condition"`
+	From      string `json:"from"`
+}
+
+type wireVariant struct {
+	Document string         `json:"document"`
+	When     []string       `json:"when"`
+	Require  []string       `json:"require,omitempty"`
+	Config   config.Payload `json:"config"`
+}
+
+func (c *configCheck) toWire(composed composed) (wire wireConfig) {
+	if len(c.stacks) > 0 {
+		if wire.Deployments = new(toWireDeployments(c.stacks)); len(composed.documents) == 0 {
+			return wire
+		}
+	}
+	wire.wireComposition = &wireComposition{Traits: []string{}, Config: composed.Common(), Require: []wireCondition{}}
+	for _, condition := range composed.Require() {
+		wire.Require = append(wire.Require, wireCondition{condition.From("").String(), condition.Origin()})
+		if condition.Subject() == profile.OnTrait {
+			wire.Traits = append(wire.Traits, condition.Term().String())
+		}
+	}
+	slices.Sort(wire.Traits)
+	wire.Traits = slices.Compact(wire.Traits)
+	for id, payload := range composed.Variants() {
+		when, require := composed.conditions(id)
+		wire.Variants = append(wire.Variants, wireVariant{id, when, require, payload})
+	}
+	for _, step := range composed.steps {
+		wire.Steps = append(wire.Steps, step.Interface+"."+step.Step)
+	}
+	return wire
+}
