@@ -66,10 +66,18 @@ func joinList[T any](into *[]T, other []T, equal func(a, b T) bool) bool {
 }
 
 func joinMap(into *map[string]string, other map[string]string) bool {
-	if len(*into) == 0 {
-		*into = other
+	if len(other) == 0 {
+		return true
 	}
-	return len(other) == 0 || maps.Equal(*into, other)
+	both := maps.Clone(other)
+	for key, own := range *into {
+		if theirs, has := other[key]; has && theirs != own {
+			return false
+		}
+		both[key] = own
+	}
+	*into = both
+	return true
 }
 
 func joinLimits(into *profile.Properties, other profile.Properties) bool {

@@ -1,3 +1,3 @@
 package cli
 
-func imageCommands() []command { return nil }
+func imageCommands() []command { return []command{labelsCommand(), launchCommand()} }
