@@ -92,6 +92,10 @@ func (l *ledger) shortages(sh *shape) []Reason {
 		for _, u := range uses {
 			if u.Amount > l.left[u.Row] {
 				reasons = append(reasons, l.rows[u.Row].shortfall(pl, NoRoom, u.Amount, l.left[u.Row]))
+			} else if r := &l.rows[u.Row]; sh.spare && l.awaited[u.Row] {
+				reason := pl.reason(RequestsWait, nil)
+				reason.Scope, reason.Resource, reason.Limit = r.scope, r.resource, r.limit
+				reasons = append(reasons, reason)
 			}
 		}
 	}

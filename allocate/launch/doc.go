@@ -3,7 +3,8 @@
 // [Plan] takes the requests by priority and then by arrival. It serves each one
 // if any placement serves it along with those already accepted, even if they must
 // be placed differently. A request goes whole to one pool, and ready nodes are
-// used before new ones are launched. Warm spares come last.
+// used before new ones are launched. Warm spares come last, and take nothing
+// that a waiting request is short of.
 //
 // No limit of a pool, a provider, a cloud or a tenant is ever exceeded. The
 // question is NP-hard, so the search has a budget of steps: a request that it

@@ -58,6 +58,7 @@ type planner struct {
 	queue         []*job         // the requests in the order that they are served
 	wanted        map[string]int // by all requests together
 	lent          map[*pool]map[string][]string
+	awaited       map[int]bool // the rows that are closed to spares
 	budget, steps int64
 }
 

@@ -74,6 +74,7 @@ const (
 	NoRoom       Cause = "no-room"       // Need is above what is Left
 	ImageMissing Cause = "image-missing" // the image of Labels is not ready at the provider
 	UnknownSize  Cause = "unknown-size"  // Resource is limited, and how much Labels take is not known
+	RequestsWait Cause = "requests-wait" // a spare would take from a limit that a waiting request is short of
 	OutOfSteps   Cause = "out-of-steps"  // moving other requests might make room
 )
 
@@ -134,6 +135,8 @@ func (r Reason) String() string {
 		text = "the image of " + labels + " is not ready"
 	case UnknownSize:
 		text = fmt.Sprintf("the %s limits %s, and how much of it goes to %s is not known without the provider's flavors", r.Scope, prose.Name(r.Resource), labels)
+	case RequestsWait:
+		text = fmt.Sprintf("what the %s has left of %s is kept for the requests that wait", r.Scope, prose.Name(r.Resource))
 	case OutOfSteps:
 		text = "the search ran out of steps before it found room or ruled it out"
 	}

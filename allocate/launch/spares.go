@@ -14,13 +14,19 @@ type shortfall struct {
 	shape, left int
 }
 
-// placeSpares fills what room the requests leave. To make room it may move a
-// request to another route of the same rank that takes no ready or static node, so
-// no request is worse off for a spare.
+// placeSpares fills what room the requests leave. Unless one waits for room, it may
+// move a request to another route of the same rank that takes no ready or static
+// node. So no request is worse off for a spare.
 func (p *planner) placeSpares(ctx context.Context, labels []imagemap.Label) ([]*job, error) {
 	lacking := p.shortfalls(labels)
 	if len(lacking) == 0 {
 		return nil, nil
+	}
+	p.awaited = p.awaitedRows(p.claimedStock())
+	for _, s := range lacking {
+		p.list[s.shape].routes = slices.DeleteFunc(p.list[s.shape].routes, func(r route) bool {
+			return slices.ContainsFunc(r.Uses, func(u pack.Use) bool { return p.awaited[u.Row] })
+		})
 	}
 	packer, movable := p.repack()
 	var spares []*job
@@ -43,22 +49,58 @@ func (p *planner) placeSpares(ctx context.Context, labels []imagemap.Label) ([]*
 	return spares, nil
 }
 
-func (p *planner) shortfalls(labels []imagemap.Label) []shortfall {
+// claimedStock counts the ready nodes that the accepted requests take.
+func (p *planner) claimedStock() map[*stock]int {
 	claimed := map[*stock]int{}
 	for _, j := range p.queue {
-		if j.route != nil {
-			for _, label := range j.request.Labels {
-				claimed[j.route.pool.ready[label]]++
+		if j.route == nil {
+			continue
+		}
+		for _, label := range j.request.Labels {
+			if ready := j.route.pool.ready[label]; ready != nil {
+				claimed[ready] = min(claimed[ready]+1, len(ready.nodes))
 			}
 		}
 	}
+	return claimed
+}
+
+// awaitedRows returns the limits that a waiting request is short of. A spare there
+// would make it wait longer, and for ever if it needs the whole limit.
+func (p *planner) awaitedRows(claimed map[*stock]int) map[int]bool {
+	left, waiting := p.room(), map[int]bool{}
+	for _, j := range p.queue {
+		if j.route == nil {
+			waiting[j.shape] = true
+			continue
+		}
+		for _, u := range j.route.Uses {
+			left[u.Row] -= u.Amount
+		}
+	}
+	awaited := map[int]bool{}
+	for i := range waiting {
+		for _, pl := range p.list[i].open {
+			uses, _ := p.demand(p.list[i], pl, p.list[i].readyIn(pl, claimed))
+			for _, u := range uses {
+				if u.Amount > left[u.Row] {
+					awaited[u.Row] = true
+				}
+			}
+		}
+	}
+	return awaited
+}
+
+func (p *planner) shortfalls(labels []imagemap.Label) []shortfall {
+	claimed := p.claimedStock()
 	var lacking []shortfall
 	for _, label := range labels {
 		left, launched := label.MinReady-p.building[label.Name], len(p.offering[label.Name]) == 0
 		for _, pl := range p.offering[label.Name] {
 			launched = launched || len(pl.Nodes) == 0
 			if ready := pl.ready[label.Name]; ready != nil {
-				left -= max(len(ready.nodes)-claimed[ready], 0)
+				left -= len(ready.nodes) - claimed[ready]
 			}
 		}
 		if left > 0 && launched && !label.Disabled {
@@ -82,7 +124,7 @@ func (p *planner) repack() (*pack.Packer, []*job) {
 		if j.route == nil {
 			continue
 		}
-		if !isFresh(j.route) {
+		if !isFresh(j.route) || len(p.awaited) > 0 {
 			for _, u := range j.route.Uses {
 				room[u.Row] -= u.Amount
 			}

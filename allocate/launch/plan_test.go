@@ -1,0 +1,162 @@
+package launch_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/muster/muster/allocate/launch"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/imagemap"
+	"github.com/muster/muster/profile"
+)
+
+// oneCloud has the provider "north", whose pool "main" offers the label "build".
+func oneCloud(limits profile.Properties, size imagemap.Size, minReady int, flavors ...profile.Profile) imagemap.Catalog {
+	label := sized("build", "")
+	label.Size = size
+	options := imagemap.Options{}
+	if flavors != nil {
+		options.Flavors = map[string][]profile.Profile{"north": flavors}
+	}
+	return imagemap.Resolve(imagemap.Config{
+		Labels:     []imagemap.Label{{Name: "build", MinReady: minReady}},
+		DiskImages: []imagemap.DiskImage{{Name: "image"}},
+		Providers:  []imagemap.Provider{provider("north", imagemap.Pool{Name: "main", Limits: limits, Labels: []imagemap.PoolLabel{label}})},
+	}, options)
+}
+
+func limit(resource string, n int64) profile.Properties {
+	return profile.Properties{}.With(resource, profile.Number(n))
+}
+
+// requests takes the labels of each, with spaces between.
+func requests(labels ...string) (list []launch.Request) {
+	for i, text := range labels {
+		list = append(list, launch.Request{Name: fmt.Sprint("r", i), Labels: strings.Fields(text)})
+	}
+	return list
+}
+
+func expect(t *testing.T, decisions []launch.Decision, want ...string) {
+	t.Helper()
+	var got []string
+	for _, d := range decisions {
+		if d.Verdict == launch.Now {
+			got = append(got, "now "+d.Provider)
+		} else {
+			got = append(got, fmt.Sprint(d.Verdict, " ", d.Reasons))
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestALimitIsNotReportedAsNothingFits(t *testing.T) {
+	sixteen := imagemap.Size{Require: []profile.Condition{profile.Property(profile.CPUs, profile.AtLeast(profile.Number(16)))}}
+	p := launch.Problem{
+		Catalog:  oneCloud(limit(profile.CPUs, 100), sixteen, 0, flavor("small", 4, 8), flavor("large", 16, 32)),
+		Nodes:    []launch.Node{{Name: "n1", Provider: "north", Pool: "main", Label: "other", Uses: limit(profile.CPUs, 90)}},
+		Requests: requests("build"),
+	}
+	expect(t, plan(t, p, launch.Options{}).Requests, "later [north/main: needs 16 cpus, and the pool has 10 left of 100 (6 missing)]")
+
+	p.Catalog = oneCloud(limit(profile.CPUs, 100), sixteen, 0, flavor("small", 4, 8))
+	expect(t, plan(t, p, launch.Options{}).Requests, "never [no pool offers build]")
+	if found := p.Catalog.Findings; len(found) != 1 || !strings.Contains(found[0].Message, "needs at least 16") {
+		t.Errorf("the findings do not say why: %v", found)
+	}
+}
+
+func TestSparesComeLastAndTheImpossibleDoesNotWait(t *testing.T) {
+	result := plan(t, launch.Problem{
+		Catalog:  oneCloud(limit(imagemap.Instances, 2), imagemap.Size{}, 1),
+		Nodes:    []launch.Node{{Name: "n1", Provider: "north", Pool: "main", Label: "build"}},
+		Requests: requests("build", "gpu", "build build build"),
+	}, launch.Options{})
+	expect(t, result.Requests, "now north", "never [no pool offers gpu]", "never [north/main: needs 3 instances, and the pool allows only 2]")
+	expect(t, result.Spares, "later [north/main: needs 1 instance, and the pool has 0 left of 2 (1 missing)]")
+}
+
+func TestASpareDoesNotKeepAPairWaiting(t *testing.T) {
+	result := plan(t, launch.Problem{
+		Catalog:  oneCloud(limit(imagemap.Instances, 2), imagemap.Size{}, 1),
+		Nodes:    []launch.Node{{Name: "n1", Provider: "north", Pool: "main", Label: "build"}},
+		Requests: requests("build build"),
+	}, launch.Options{})
+	expect(t, result.Spares, "later [north/main: what the pool has left of instances is kept for the requests that wait]")
+}
+
+func TestAnUnknownSizeIsUndecided(t *testing.T) {
+	p := launch.Problem{Catalog: oneCloud(limit(profile.CPUs, 100), imagemap.Size{Flavor: "large"}, 0), Requests: requests("build")}
+	expect(t, plan(t, p, launch.Options{}).Requests,
+		"undecided [north/main: the pool limits cpus, and how much of it goes to build is not known without the provider's flavors]")
+}
+
+func TestPoolPriority(t *testing.T) {
+	pool := func(priority int64) imagemap.Pool {
+		return imagemap.Pool{Name: "main", Priority: priority, Limits: limit(imagemap.Instances, 2), Labels: []imagemap.PoolLabel{sized("a", "")}}
+	}
+	config := imagemap.Config{DiskImages: []imagemap.DiskImage{{Name: "image"}}, Providers: []imagemap.Provider{provider("dear", pool(0)), provider("own", pool(1))}}
+	p := launch.Problem{Catalog: imagemap.Resolve(config, imagemap.Options{}), Requests: requests("a", "a", "a")}
+	expect(t, plan(t, p, launch.Options{}).Requests, "now own", "now own", "now dear")
+}
+
+func TestStaticNodesAreMatchedNotTakenGreedily(t *testing.T) {
+	config := imagemap.Config{Providers: []imagemap.Provider{{Name: "lab", Pools: []imagemap.Pool{{Name: "main", Nodes: []imagemap.StaticNode{
+		{Name: "ash", Labels: []string{"web", "db"}}, {Name: "birch", Labels: []string{"web"}},
+	}}}}}}
+	got := plan(t, launch.Problem{Catalog: imagemap.Resolve(config, imagemap.Options{}), Requests: requests("web", "db", "web")}, launch.Options{}).Requests
+	expect(t, got, "now lab", "now lab", "later [lab/main: needs 1 slot for db and web, and the pool has 0 left of 2 (1 missing)]")
+	if web, db := got[0].Nodes[0].Node, got[1].Nodes[0].Node; web != "birch" || db != "ash" {
+		t.Errorf("web is on %s and db on %s", web, db)
+	}
+}
+
+func TestEveryFaultOfAProblemIsReported(t *testing.T) {
+	_, err := launch.Plan(t.Context(), launch.Problem{
+		Catalog:  oneCloud(profile.Properties{}, imagemap.Size{}, 0),
+		Requests: []launch.Request{{Name: "r", Labels: []string{"build"}}, {Name: "r"}},
+		Nodes:    []launch.Node{{Name: "n1", Provider: "north", Pool: "other"}, {Name: "n2", Provider: "north", Pool: "main", State: "idle"}},
+		Clouds:   []launch.Cloud{{Provider: "nort"}, {Provider: "north", Quota: limit(profile.CPUs, -1)}},
+	}, launch.Options{Steps: -1})
+	if listed, ok := errors.AsType[*source.Error](err); !ok || len(listed.Faults) != 7 {
+		t.Errorf("want 7 faults, got:\n%v", err)
+	}
+}
+
+func TestCancellation(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := launch.Plan(ctx, newWorkload(1, 20, 130).Problem, launch.Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// The workload is far beyond brute force, so this checks its limits by themselves.
+func TestWorkloadStaysWithinQuota(t *testing.T) {
+	for _, percent := range []int{90, 130} {
+		w := newWorkload(1, 200, percent)
+		result := plan(t, w.Problem, launch.Options{Steps: 100_000})
+		for _, d := range result.Requests {
+			if d.Verdict != launch.Now {
+				continue
+			}
+			p := int(d.Provider[1] - '0')
+			need, offered := w.need(p, d.Request)
+			for i := range need {
+				if w.quota[p][i] -= need[i]; !offered || w.quota[p][i] < 0 {
+					t.Fatalf("at %d%%, %s does not fit %s", percent, d.Request.Name, d.Provider)
+				}
+			}
+		}
+		if served := count(verdicts(result.Requests), launch.Now); served < min(200, 200*95/percent) {
+			t.Errorf("at %d%%, only %d requests are served", percent, served)
+		}
+	}
+}

@@ -1,0 +1,249 @@
+package nodepool_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/imagemap"
+	"github.com/muster/muster/imagemap/nodepool"
+	"github.com/muster/muster/internal/testfiles"
+	"github.com/muster/muster/profile"
+)
+
+func read(t *testing.T, text string) nodepool.File {
+	t.Helper()
+	file, _, err := nodepool.ReadFile(testfiles.Text("f", text), nodepool.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// resolve gives each named flavor 8GiB at the provider north.
+func resolve(file nodepool.File, flavors []string) imagemap.Catalog {
+	options := imagemap.Options{Flavors: map[string][]profile.Profile{}}
+	for _, name := range flavors {
+		flavor, err := profile.New(name, profile.Dimension{Name: profile.Memory, Allowed: profile.Fixed(profile.Size(8, profile.GiB))})
+		if err != nil {
+			panic(err)
+		}
+		options.Flavors["north"] = append(options.Flavors["north"], flavor)
+	}
+	return imagemap.Resolve(file.Config, options)
+}
+
+// expect takes one line for each item.
+func expect[T fmt.Stringer](t *testing.T, items []T, want string) {
+	t.Helper()
+	var got []string
+	for _, item := range items {
+		got = append(got, item.String())
+	}
+	if diff := cmp.Diff(strings.TrimSpace(want), strings.Join(got, "\n")); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAFlavorNameBesideMinRAMIsAPart(t *testing.T) {
+	c := resolve(read(t, `labels: [{name: part}, {name: whole}]
+diskimages: [{name: noble}]
+providers:
+- name: north
+  cloud: north
+  diskimages: [{name: noble}]
+  pools:
+  - name: main
+    labels:
+    - {name: part, diskimage: noble, flavor-name: build, min-ram: 8000}
+    - {name: whole, diskimage: noble, flavor-name: build, boot-from-volume: yes}`), []string{"build", "big-build"})
+	expect(t, c.Offers, "noble on big-build (8GiB)\nnoble on build (8GiB, volume 50GiB)")
+	expect(t, c.Warnings, "f:10:7: the label part in north/main gets the flavor big-build, not build: the name is matched as a part of longer ones")
+}
+
+func TestDanglingReferencesLeaveOtherProvidersUsable(t *testing.T) {
+	c := resolve(read(t, `labels: [{name: ci}]
+diskimages: [{name: noble}]
+providers:
+- name: north
+  cloud: north
+  pools: &pools
+  - name: main
+    labels: [{name: ci, diskimage: noble, flavor-name: large}]
+- {name: south, cloud: south, diskimages: [{name: noble}], pools: *pools}`), []string{"small"})
+	expect(t, c.Findings, `
+f:8:14: the label ci in north/main needs the flavor large, which the provider lacks
+f:8:14: the label ci in north/main uses the disk image noble, which the provider does not upload`)
+	if got := fmt.Sprint(c.Providers("ci")); got != "[south]" {
+		t.Errorf("the providers are %s", got)
+	}
+}
+
+func TestGenerations(t *testing.T) {
+	for text, want := range map[string]nodepool.Generation{
+		`providers: [{name: p, max-servers: 1, images: []}]`:                            nodepool.V2,
+		`providers: [{name: p, cloud: c, diskimages: [{name: i}]}]`:                     nodepool.V3,
+		`providers: [{name: p, driver: static, pools: [{name: main, nodes: []}]}]`:      nodepool.V3,
+		`diskimages: [{name: i, dib-cmd: build}]`:                                       nodepool.V3,
+		`providers: [{name: p, diskimages: [{name: i}]}]`:                               nodepool.Native,
+		`diskimages: [{name: i, private-key: /key}]`:                                    nodepool.Native,
+		`{version: 1, providers: [{name: p, cloud: c}]}`:                                nodepool.Native,
+		`{images-dir: /x, providers: [{name: p, diskimages: [{name: i, labels: []}]}]}`: nodepool.Native,
+	} {
+		if file := read(t, text); file.Generation != want || file.Findings != nil {
+			t.Errorf("%s: got %s, want %s; %v", text, file.Generation, want, file.Findings)
+		}
+	}
+	for text, kind := range map[string]source.Kind{
+		`{version: 1, images-dir: /x, labels: []}`: source.UnknownKey,
+		`{version: 1, labels: [], labels: []}`:     source.Duplicate,
+		`labels: [{name: a, min-ready: some}]`:     source.Invalid,
+		`labels: %(NODEPOOL_LABELS)`:               source.Missing,
+		`roles: []`:                                source.WrongFormat,
+	} {
+		if _, _, err := nodepool.ReadFile(testfiles.Text("f", text), nodepool.Options{}); !errors.Is(err, kind) {
+			t.Errorf("%s: got %v, want a fault of kind %s", text, err, kind)
+		}
+	}
+}
+
+func TestInheritance(t *testing.T) {
+	file := read(t, `diskimages:
+- {name: leaf, parent: middle, elements: [c], pause: false, release: "", env-vars: {B: leaf}, metadata: {own: x, both: image}}
+- {name: middle, parent: root, abstract: true, elements: [b], formats: [raw], metadata: {lost: x}}
+- {name: root, abstract: true, elements: [a], pause: true, release: 9, formats: [vhd], env-vars: {A: root, B: root}}
+providers: [{name: north, cloud: c, diskimages: [{name: leaf, meta: {both: provider}}]}]`)
+	want := []imagemap.DiskImage{{
+		Name: "leaf", Username: "zuul", Elements: []string{"a", "b", "c"}, Release: "9", Env: map[string]string{"A": "root", "B": "leaf"},
+		Formats: []string{"raw"}, RebuildAge: 24 * time.Hour, Paused: true,
+	}}
+	if diff := cmp.Diff(want, file.Config.DiskImages, cmpopts.IgnoreTypes(source.Position{})); diff != "" {
+		t.Error(diff)
+	}
+	if got := file.Config.Providers[0].Uploads[0].Metadata; !maps.Equal(got, map[string]string{"own": "x", "both": "provider"}) {
+		t.Errorf("the metadata is %v", got)
+	}
+}
+
+func TestFindings(t *testing.T) {
+	expect(t, read(t, `image-dir: /x
+labels: [{name: a}, {name: b}]
+diskimages:
+- {name: base, abstract: true}
+- {name: loop, parent: loop}
+providers:
+- name: north
+  diskimages: [{name: base}]
+  pools:
+  - name: main
+    max-server: 1
+    labels:
+    - {name: a, min-ram: 1}
+    - {name: b, diskimage: loop}
+- {name: lab, driver: static, pools: [{name: main, nodes: [{name: host, label: a}]}]}
+- {name: east, driver: aws, anything: goes}
+- {name: west, driver: asw}`).Findings, `
+f:1:1: Nodepool has no key "image-dir" at the top level; did you mean "images-dir"?
+f:5:16: the parents of the disk image loop form a cycle, or are more than 100
+f:7:3: the provider north needs a cloud
+f:8:16: the disk image base is abstract, so it is never built and cannot be used
+f:11:5: Nodepool has no key "max-server" in providers.pools; did you mean "max-servers"?
+f:13:7: the label a needs exactly one of diskimage and cloud-image
+f:14:7: the label b needs min-ram or flavor-name
+f:15:60: the static node host needs labels
+f:15:73: Nodepool has no key "label" in providers.pools.nodes; did you mean "labels"?
+f:17:16: the provider west has the unknown driver asw; did you mean "aws"?`)
+}
+
+func TestLimitsPrioritiesAndDrivers(t *testing.T) {
+	file := read(t, `tenant-resource-limits: [{tenant-name: t, max-ram: 2048, max-volume-gb: 10, gpus: 1}]
+providers:
+- name: aws
+  driver: aws
+  max-servers: 5
+  priority: 150
+  cloud-images: [{name: i}]
+  pools:
+  - {name: inherits, labels: [{name: a, cloud-image: i, fleet: {instance-types: [t3.large, m5.large]}}]}
+  - {name: own, max-servers: -1, max-cores: 8, priority: 10}
+- {name: azure, driver: azure, cloud-images: [{name: i}], pools: [{name: main, labels: [{name: b, cloud-image: i, hardware-profile: {vm-size: B1s}}]}]}
+- {name: ibm, driver: ibmvpc, cloud-images: [{name: i}], pools: [{name: main, labels: [{name: c, cloud-image: i, profile: bx2}]}]}
+- {name: pods, driver: openshift, max-projects: 3, pools: [{name: main, default-label-memory: 512, labels: [{name: d, type: pod, image: busybox, cpu: 0.5}]}]}
+- name: lab
+  driver: static
+  max-concurrency: 0
+  pools: [{name: main, nodes: [{name: host, labels: e}, {name: host, username: other, labels: [e]}]}]`)
+	got := []string{fmt.Sprint(maps.Collect(file.Config.Tenants[0].Limits.All()))}
+	for _, p := range file.Config.Providers {
+		for _, pool := range p.Pools {
+			if pool.Limits.Len() > 0 {
+				got = append(got, fmt.Sprint(pool.Priority, maps.Collect(pool.Limits.All())))
+			}
+		}
+	}
+	want := []string{"map[gpus:1 memory:2GiB volume_storage:10GiB]", "-50 map[instances:5]", "90 map[cpus:8 instances:0]", "0 map[instances:3]"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	c := resolve(file, nil)
+	expect(t, c.Findings, "")
+	expect(t, c.Offers, "i on t3.large\ni on B1s\ni on bx2\nbusybox (0.5 cpus, 512MiB)\nstatic")
+	if c.Providers("e") != nil {
+		t.Error("a provider that takes no requests is not switched off")
+	}
+}
+
+func TestV2(t *testing.T) {
+	file, warnings, err := nodepool.ReadFile(testfiles.Text("f", `labels:
+- {name: pair, image: big, subnodes: 1, providers: [{name: north}, {name: nowhere}]}
+- {name: retired, image: noble, min-ready: -1, providers: [{name: north}]}
+providers:
+- name: north
+  password: hunter2
+  max-servers: 10
+  images:
+  - {name: noble, min-ram: 2048, private-key: /one}
+  - {name: big, diskimage: noble, min-ram: 8192, name-filter: fast, private-key: /two, meta: {k: v}}
+diskimages: [{name: noble}]`), nodepool.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, warnings, `
+f:10:5: north has one upload of noble, which takes meta and pause from line 9
+f:10:69: the disk image noble has one private-key for all providers, and keeps the first`)
+	expect(t, file.Findings, "f:2:68: the label pair names the provider nowhere, which is not defined")
+	expect(t, file.Unused, "f:6:3: providers.password does not affect mapping")
+	c := resolve(file, nil)
+	expect(t, c.Offers, "noble on *fast* with memory at least 8GiB (2 servers)\nnoble on any flavor with memory at least 2GiB")
+	if pair, image := c.Config.Labels[0], c.Config.DiskImages[0]; pair.MinReady != 2 || !c.Offers[1].Off || image.Username != "jenkins" || image.PrivateKey != "/one" {
+		t.Errorf("got %+v", c.Config)
+	}
+}
+
+func TestTheLastOfOneNameWins(t *testing.T) {
+	file, warnings, _ := nodepool.ReadFile(testfiles.Text("f", "labels:\n- {name: a, min-ready: 1}\n- {name: a, min-ready: 2} # %(NODEPOOL_X)"), nodepool.Options{})
+	expect(t, warnings, "f:3:3: the label a replaces the one at line 2\nf:3:29: the variable NODEPOOL_X has no value")
+	if labels := file.Config.Labels; len(labels) != 1 || labels[0].MinReady != 2 {
+		t.Errorf("got %+v", labels)
+	}
+}
+
+func FuzzReadFile(f *testing.F) {
+	f.Add("providers: [{name: p, cloud: c, diskimages: [{name: i}], pools: [{name: m, labels: [{name: a, diskimage: i, min-ram: 1}]}]}]")
+	f.Add("{labels: [{name: a, image: i, providers: [{name: p}]}], providers: [{name: p, images: [{name: i, min-ram: 1}]}]}")
+	f.Add("providers: [{name: p, limits: {ram: 1g}, diskimages: [{name: i, labels: [{name: a, ram: {min: 1g}}]}]}]")
+	f.Fuzz(func(t *testing.T, text string) {
+		file, _, err := nodepool.ReadFile(testfiles.Text("f", text), nodepool.Options{})
+		if _, listed := errors.AsType[*source.Error](err); err != nil && !listed {
+			t.Errorf("the error is a %T", err)
+		}
+		resolve(file, []string{"small"})
+	})
+}

@@ -1,0 +1,93 @@
+package pack_test
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/muster/muster/internal/pack"
+	"github.com/muster/muster/internal/testrapid"
+)
+
+func TestMain(m *testing.M) { testrapid.Run(m, 1000) }
+
+func take(room []int64, way pack.Way, times int64) bool {
+	for _, u := range way.Uses {
+		room[u.Row] -= times * u.Amount
+	}
+	return slices.Min(room) >= 0
+}
+
+// fits is the naive twin: it tries every way of every item.
+func fits(room []int64, classes [][]pack.Way, items []int) bool {
+	return len(items) == 0 || slices.ContainsFunc(classes[items[0]], func(way pack.Way) bool {
+		defer take(room, way, -1)
+		return take(room, way, 1) && fits(room, classes, items[1:])
+	})
+}
+
+// drawProblem gives each bin two rows, and all of them one to share.
+func drawProblem(t *rapid.T) (capacity []int64, classes [][]pack.Way) {
+	bins := rapid.IntRange(2, 4).Draw(t, "bins")
+	// Amounts near the largest capacity show any overflow, and the odd part keeps them there.
+	scale := rapid.SampledFrom([]int64{1, 1, 2, 1 << 54}).Draw(t, "scale")
+	amount := func(least, most int64) int64 {
+		return scale*rapid.Int64Range(least, most).Draw(t, "amount") + rapid.Int64Range(0, scale>>54).Draw(t, "odd part")
+	}
+	for range 2 * bins {
+		capacity = append(capacity, amount(6, 16))
+	}
+	capacity = append(capacity, amount(0, 30))
+	classes = make([][]pack.Way, rapid.IntRange(1, 5).Draw(t, "classes"))
+	for c := range classes {
+		for _, bin := range rapid.SliceOfN(rapid.IntRange(0, bins-1), 1, 3).Draw(t, "ways") {
+			way := pack.Way{Bin: bin, Rank: rapid.IntRange(0, 1).Draw(t, "rank"), Uses: []pack.Use{{Row: 2 * bin, Amount: amount(1, 7)}, {Row: 2*bin + 1, Amount: amount(1, 7)}}}
+			if rapid.Bool().Draw(t, "shares") {
+				way.Uses = append(way.Uses, pack.Use{Row: 2 * bins, Amount: amount(1, 5)})
+			}
+			classes[c] = append(classes[c], way)
+		}
+	}
+	return capacity, classes
+}
+
+func TestAnswersAreThoseOfBruteForce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		capacity, classes := drawProblem(t)
+		const ample = 1_000_000
+		budget := rapid.SampledFrom([]int64{ample, ample, 3000, 300, 1}).Draw(t, "budget")
+		packer, room := pack.New(capacity, classes), slices.Clone(capacity)
+		var admitted []int
+		for _, c := range rapid.SliceOfN(rapid.IntRange(0, len(classes)-1), 6, 11).Draw(t, "items") {
+			answer, possible := packer.Add(c, budget), fits(room, classes, slices.Concat([]int{c}, admitted))
+			if answer == pack.Unknown && budget == ample || answer != pack.Unknown && (answer == pack.Yes) != possible {
+				t.Fatalf("after %v, the answer for %d is %v, and brute force says %t", admitted, c, answer, possible)
+			}
+			if answer == pack.Yes {
+				admitted = append(admitted, c)
+			}
+		}
+		packer.Settle()
+		var placed []int
+		for c, ways := range classes {
+			for _, way := range packer.Placement(c) {
+				if placed = append(placed, c); !take(room, ways[way], 1) {
+					t.Fatalf("a row overflows: %v", room)
+				}
+			}
+		}
+		if slices.Sort(admitted); !slices.Equal(admitted, placed) {
+			t.Fatalf("%v are admitted, and %v placed", admitted, placed)
+		}
+		for c, ways := range classes {
+			for _, way := range packer.Placement(c) {
+				take(room, ways[way], -1)
+				if slices.ContainsFunc(ways, func(w pack.Way) bool { return w.Rank < ways[way].Rank && take(slices.Clone(room), w, 1) }) {
+					t.Fatalf("an item of %d has room in a better way", c)
+				}
+				take(room, ways[way], 1)
+			}
+		}
+	})
+}
