@@ -188,6 +188,16 @@ func TestHoldersStayAndAreWarnedOf(t *testing.T) {
 	expect(t, subjects, map[source.Kind]string{source.Suspect: "db c", source.OverLimit: "db a b", source.Ignored: "db a c"})
 }
 
+func TestAHolderThatSpellsItsRoleAnotherWayIsWarnedOf(t *testing.T) {
+	result := solve(t, lists(t, `{name: a, role: "Control "}, {name: b, labels: {profile: ceph_storage}}, {name: c, role: control2}`,
+		`{name: control, count: 0}, {name: ceph, count: 0, profile: ceph-storage}`))
+	expect(t, summary(result), "ceph:; control:")
+	expect(t, texts(result.Warnings), []string{
+		`f:2:9: role "control" does not count a, which holds "Control ": the spelling differs`,
+		`f:2:36: role "ceph" does not count b, which holds "ceph_storage": the spelling differs`,
+	})
+}
+
 func TestBestFit(t *testing.T) {
 	p := lists(t, `{name: a-unknown}, {name: b-large, properties: {memory: 512GiB, cpus: 64, gpus: 1}},
 	  {name: c-medium, properties: {memory: 64GiB, cpus: 16, gpus: 2.5}}, {name: d-tiny, properties: {memory: 8GiB, cpus: 4, gpus: 5}}`,

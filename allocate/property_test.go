@@ -107,6 +107,7 @@ func TestLargeFleetsAreProved(t *testing.T) {
 	for name, shape := range fleetgen.Shapes() {
 		for _, size := range [][2]int{{4000, 4}, {3000, 30}, {300, 150}} {
 			t.Run(fmt.Sprint(name, size), func(t *testing.T) {
+				t.Parallel()
 				p := fleetgen.Problem(shape, size[0], size[1], 7)
 				for i := range p.Roles {
 					p.Roles[i].Atomic = i%7 == 3

@@ -27,7 +27,8 @@ type Result struct {
 	// Shortages is empty exactly when the plan is complete.
 	Shortages []Shortage
 	// Warnings names the holders that no longer qualify (of kind [source.Suspect]),
-	// exceed a spread limit ([source.OverLimit]) or are surplus ([source.Ignored]).
+	// exceed a spread limit ([source.OverLimit]), are surplus ([source.Ignored]), or
+	// are left alone because they spell a role in another way ([source.Dangling]).
 	// The subjects of each are the role and then those nodes.
 	Warnings []source.Diagnostic
 	// Proof is set if [Options.Prove] was.
@@ -138,7 +139,7 @@ func (n *network) placement() (roleOf []int32, sizes []int, cost int64) {
 
 func (n *network) result(o Options) Result {
 	roleOf, sizes, cost := n.placement()
-	result := Result{Complete: true, CheckOnly: o.CheckOnly, Cost: cost, Warnings: n.warnings()}
+	result := Result{Complete: true, CheckOnly: o.CheckOnly, Cost: cost, Warnings: append(n.warnings(), n.lookalikes()...)}
 	nodes, assigned := make([][]string, len(n.roles)), 0
 	for i, size := range sizes {
 		nodes[i] = slices.Grow(nodes[i], size)

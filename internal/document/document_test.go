@@ -81,6 +81,7 @@ func TestWhatIsRefused(t *testing.T) {
 		{`{"a": [1`, source.Syntax, "f:1:9: not valid JSON: the file ends too early"},
 		{"// note\n{}", source.Syntax, "f:1:1: not valid JSON: it allows no comments"},
 		{"a: 1\n\tb: 2", source.Syntax, "f:2:1: not valid YAML"},
+		{"```yaml\na: 1\n```", source.Syntax, "f:1:1: not valid YAML: remove the Markdown fence"},
 		{"a: 1\nb: 2\na: 3", source.Duplicate, `f:3:1: the key "a" is already given on line 1`},
 		{`{"a":0,"b":0,"c":0,"d":0,"e":0,"f":0,"g":0,"h":0,"\u0061":0}`, source.Duplicate, `f:1:50: the key "a"`},
 		{"[a]: 1", source.Invalid, "f:1:1: a key must be text"},

@@ -30,7 +30,11 @@ func (d *Document) parseYAML() []Value {
 	}
 	if located, ok := errors.AsType[*yaml.LoadError](err); ok {
 		at := source.Position{File: d.name, Line: located.Mark.Line, Column: located.Mark.Column}
-		d.Errorf(at, source.Syntax, "not valid YAML: %s", located.Message)
+		cause := located.Message
+		if bytes.HasPrefix(d.text[d.skipSpace(0):], []byte("```")) {
+			cause = "remove the Markdown fence around it"
+		}
+		d.Errorf(at, source.Syntax, "not valid YAML: %s", cause)
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		d.Errorf(d.Whole(), source.Syntax, "not valid YAML: %v", err)
 	}

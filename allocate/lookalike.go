@@ -1,0 +1,51 @@
+package allocate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+)
+
+// lookalikes warns of nodes that are left alone only because of how their role or
+// profile is spelled. A looser match would take compute-1 for a slip of compute-2.
+func (m *model) lookalikes() []source.Diagnostic {
+	if !slices.Contains(m.holds, leftAlone) {
+		return nil
+	}
+	holders := map[string][]int32{}
+	for _, i := range m.byName {
+		if m.holds[i] == leftAlone {
+			holders[held(&m.nodes[i])] = append(holders[held(&m.nodes[i])], i)
+		}
+	}
+	alike := map[string]*role{}
+	for _, r := range m.roles {
+		alike[bareName(r.Name)], alike[bareName(r.Profile)] = r, r
+	}
+	delete(alike, "")
+	var warnings []source.Diagnostic
+	for _, name := range slices.Sorted(maps.Keys(holders)) {
+		if r := alike[bareName(name)]; r != nil && name != r.Name && name != r.Profile {
+			nodes := m.names(holders[name])
+			warning := roleFault(r.Role, source.Dangling, "does not count %s, which %s %q: the spelling differs",
+				prose.Names(nodes), prose.Agree(len(nodes), "holds", "hold"), name)
+			warning.Subjects = append(warning.Subjects, nodes...)
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// bareName drops case, spaces and punctuation.
+func bareName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
