@@ -71,10 +71,11 @@ func detect(file source.File) (Format, *document.Document, []document.Value) {
 	extension := strings.ToLower(path.Ext(file.Name))
 	plainText := roots != nil && roots[0].IsScalar()
 	if plainText || !slices.Contains([]string{".json", ".yaml", ".yml"}, extension) && !startsStructured(doc.Text()) {
-		if _, found := sheet.Find(doc, sheet.IsInstackenv); found {
+		// The first row decides, since a table of nodes may have MAC addresses too.
+		layout, found := sheet.Find(doc, func(row sheet.Row) bool { return sheet.IsInstackenv(row) || sheet.IsNodeHeading(row) })
+		if found && sheet.IsInstackenv(layout.First) {
 			return Instackenv, doc, nil
-		}
-		if _, found := sheet.Find(doc, sheet.IsNodeHeading); found || extension == ".csv" {
+		} else if found || extension == ".csv" {
 			return NodeTable, doc, nil
 		}
 	}

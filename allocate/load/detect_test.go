@@ -32,6 +32,8 @@ var specimens = []struct {
 	{load.TripleORoles, "parameter_defaults: {ComputeCount: 1, OvercloudComputeFlavor: f}"},
 	{load.NodeTable, "Fleet: all of it\nname,cpus,labels\nn,1,a=b\n"},
 	{load.NodeTable, "name\nn\n"},
+	{load.NodeTable, "name,a,b,c,mac\nn,1,2,3,52:54:00:00:00:01\n"},
+	{load.Instackenv, "ipmi,b,host,p,52:54:00:00:00:01\n"},
 	{load.InspectionData, "inventory: {cpu: {count: 1}}"},
 	{load.InspectionRules, "[{actions: [{action: fail, message: m}]}]"},
 	{load.NovaFlavors, "[{name: f, vcpus: 1, ram: 1, disk: 1}]"},

@@ -51,7 +51,7 @@ func (r *reader) column(heading sheet.Cell) column {
 	if heading.Text == "" {
 		return column{kind: untitled}
 	}
-	if secret.IsKey(key) {
+	if secret.IsKey(key) || strings.HasSuffix(key, "_user") || strings.HasSuffix(key, "username") {
 		r.Warnf(heading.Position, source.Ignored, "the column %q is left out: its name is that of a credential", heading.Text)
 		return column{kind: skipped}
 	}

@@ -58,6 +58,8 @@ type reader struct {
 	nameColumn    int
 	lines         map[string]int // of each name
 	checkedTraits map[string]bool
+
+	warnedOfDecimal bool
 }
 
 // rows returns the heading and all below it.

@@ -31,7 +31,7 @@ func ExampleReadTable() {
 
 func TestColumns(t *testing.T) {
 	table, warnings, err := nodecsv.ReadTable(testfiles.Text("f.csv", `Host,Cores,memory_mb,Disk,Arch,Traits,Cost,Role,Previous,Maintenance,Reason,Power Feed,labels.Tier,properties.gpus,Capabilities,BMC Password,bmc
-1.10,"32","65,536",960 GB,AMD64,"CUSTOM_A, CUSTOM_B",3,web,db,YES,fan,no,010,2,"boot_mode:uefi,token:hunter2",hunter2,ipmi://root:hunter2@b
+1.10,"32","65,536 MB",960 GB,AMD64,"CUSTOM_A, CUSTOM_B",3,web,db,YES,fan,no,010,2,"boot_mode:uefi,token:hunter2",hunter2,ipmi://root:hunter2@b
 Host,Cores,memory_mb,Disk,Arch,Traits,Cost,Role,Previous,Maintenance,Reason,Power Feed,labels.Tier,properties.gpus,Capabilities,BMC Password,bmc
 no,N/A,,,,,,,,FALSE,,,,,,,
 Total,32
@@ -69,8 +69,9 @@ func TestFaults(t *testing.T) {
 		"name,memroy\nn1,1":                 {"1 suspect"},
 		"n0,r0\nname,rack\nn1":              {"1 ignored", "3 suspect"},
 		"name,rack\nn1,r1\nsaved last week": {"3 ignored"},
-		"name;memory_mb\nn1;65.536":         {"2 invalid!"},
-		"name,rack,labels\nn1,a,rack=b x":   {"2 invalid!", "2 conflict!"},
+		"```csv\nname,ram,bmc_user\nn1,64 GB,root\nn2,64 GB,root\n```": {"2 ignored", "3 suspect"},
+		"name;memory_mb\nn1;65.536":                                    {"2 invalid!"},
+		"name,rack,labels\nn1,a,rack=b x":                              {"2 invalid!", "2 conflict!"},
 		"name,memory,cpus,cost,unavailable,traits\nn1,64,many,1.5,maybe,gpu\n,,2,,,\nn1,,,,,\nn2,,,,,,x": {
 			"2 invalid!", "2 invalid!", "2 invalid!", "2 invalid!", "2 invalid!", "3 missing!", "4 duplicate!", "5 invalid!",
 		},

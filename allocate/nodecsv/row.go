@@ -29,7 +29,7 @@ func (r *row) read(c column, cell sheet.Cell) {
 	case label:
 		r.setLabel(cell, c.key, cell.Text)
 	case property:
-		r.properties[c.key], err = propertyValue(c, cell)
+		r.properties[c.key], err = r.propertyValue(c, cell)
 	case field:
 		err = r.setField(c.key, cell)
 	default:
@@ -39,7 +39,7 @@ func (r *row) read(c column, cell sheet.Cell) {
 	}
 }
 
-func propertyValue(c column, cell sheet.Cell) (profile.Value, error) {
+func (r *reader) propertyValue(c column, cell sheet.Cell) (profile.Value, error) {
 	if slices.Contains([]string{"-", "?", "n/a", "#n/a", "na", "null", "none", "unknown"}, strings.ToLower(cell.Text)) {
 		return profile.Value{}, nil
 	}
@@ -51,13 +51,25 @@ func propertyValue(c column, cell sheet.Cell) (profile.Value, error) {
 	case err != nil:
 		return profile.Value{}, err
 	case c.key == profile.Memory || c.key == profile.Storage:
-		return profile.ParseSize(text, c.unit)
+		return r.size(c, cell, text)
 	}
 	value, err := profile.ParseProperty(c.key, text)
 	if _, isText := value.Text(); isText {
 		value = profile.Text(secret.Text(cell.Text))
 	}
 	return value, err
+}
+
+func (r *reader) size(c column, cell sheet.Cell, text string) (profile.Value, error) {
+	number := strings.TrimRightFunc(text, unicode.IsLetter)
+	binary, isDecimal := map[string]profile.Unit{"mb": profile.MiB, "gb": profile.GiB, "tb": profile.TiB}[strings.ToLower(text[len(number):])]
+	if isDecimal && binary == c.unit {
+		text = number // the cell only repeats its heading
+	} else if isDecimal && c.key == profile.Memory && !r.warnedOfDecimal {
+		r.warnedOfDecimal = true
+		r.Warnf(cell.Position, source.Suspect, "%s is a decimal size, but memory is usually sold in MiB or GiB", cell.Text)
+	}
+	return profile.ParseSize(text, c.unit)
 }
 
 func (r *row) setField(key string, cell sheet.Cell) (err error) {

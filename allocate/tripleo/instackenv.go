@@ -127,8 +127,9 @@ func (r *nodeReader) readTable(above, rows []sheet.Row) {
 			}
 		}
 	} else {
-		// What is wider than a title is a node, however faulty.
-		heading, rows = nil, append(slices.DeleteFunc(above, func(row sheet.Row) bool { return row.Filled() < 3 }), rows...)
+		// What is neither a title nor someone's own heading is a node, however faulty.
+		above = slices.DeleteFunc(above, func(row sheet.Row) bool { return row.Filled() < 3 || strings.HasPrefix(row.Cell(4).Key(), "mac") })
+		heading, rows = nil, append(above, rows...)
 	}
 	for _, row := range rows {
 		e := entry{at: row[0].Position, texts: map[string]sheet.Cell{}, inTable: true}

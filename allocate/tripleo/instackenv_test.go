@@ -46,9 +46,10 @@ func TestEverySyntaxGivesTheSameNodes(t *testing.T) {
 			"capabilities": "profile:db,boot_mode:uefi", "profile": "web", "_comment": "c", "ports": [{"address": "52:54:00:00:00:01"}]}]}`: full,
 		"- {name: 010, pm_type: ipmi, pm_password: hunter2, cpu: 4, memory: 16384, disk: 60, arch: amd64, capabilities: {boot_mode: uefi, profile: web}}": full,
 		"Name;PM Type;PM Password;CPU;Memory;Disk;Arch;Capabilities\r\n010;ipmi;hunter2;4;16 384;60;x86_64;boot_mode:uefi,profile:web\r\n":                full,
-		"ipmi,192.0.2.1,admin,hunter2,52:54:00:00:00:0A\n":                                   bare,
-		"\ufeffOur nodes;;;;\r\n\r\nipmi;192.0.2.1;admin;\"hunter2;\";52-54-00-00-00-0a;623": bare,
-		`[{pm_type: redfish, pm_addr: "https://root:hunter2@bmc", pm_port: 443}]`:            "bmc:443 map[] map[resource_class:baremetal]",
+		"Driver,BMC,User,Password,MAC\nipmi,b,admin,hunter2,52:54:00:00:00:0a":                                                                            bare,
+		"ipmi,192.0.2.1,admin,hunter2,52:54:00:00:00:0A\n":                                                                                                bare,
+		"\ufeffOur nodes;;;;\r\n\r\nipmi;192.0.2.1;admin;\"hunter2;\";52-54-00-00-00-0a;623":                                                              bare,
+		`[{pm_type: redfish, pm_addr: "https://root:hunter2@bmc", pm_port: 443}]`:                                                                         "bmc:443 map[] map[resource_class:baremetal]",
 	} {
 		records, warnings, err := tripleo.ReadNodes(testfiles.Text("f", text))
 		if diff := cmp.Diff([]string{want}, describe(records)); diff != "" || len(warnings) > 0 {

@@ -87,7 +87,7 @@ func (c *configCheck) run(e *env, paths []string) (status, error) {
 	}
 	e.warn(c.report.Warnings())
 	if err := c.report.Err(); config.OnlyFindings(err) {
-		return no, err
+		return no, cmp.Or(e.printFindings(err), err)
 	} else if err != nil {
 		return badInput, err
 	}
@@ -245,54 +245,4 @@ func printPayload(w io.Writer, payload config.Payload) {
 func keysOf(object config.Value) []string {
 	fields, _ := object.Any().(map[string]any)
 	return slices.Sorted(maps.Keys(fields))
-}
-
-type wireConfig struct {
-	*wireComposition
-	Deployments *[]wireDeployment `json:"deployments,omitempty"`
-}
-
-type wireComposition struct {
-	Traits   []string        `json:"traits"`
-	Config   config.Payload  `json:"config"`
-	Require  []wireCondition `json:"require"`
-	Variants []wireVariant   `json:"variants,omitempty"`
-	Steps    []string        `json:"steps,omitempty"`
-}
-
-type wireCondition struct {
-	Condition string `json:"condition"`
-	From      string `json:"from"`
-}
-
-type wireVariant struct {
-	Document string         `json:"document"`
-	When     []string       `json:"when"`
-	Require  []string       `json:"require,omitempty"`
-	Config   config.Payload `json:"config"`
-}
-
-func (c *configCheck) toWire(composed composed) (wire wireConfig) {
-	if len(c.stacks) > 0 {
-		if wire.Deployments = new(toWireDeployments(c.stacks)); len(composed.documents) == 0 {
-			return wire
-		}
-	}
-	wire.wireComposition = &wireComposition{Traits: []string{}, Config: composed.Common(), Require: []wireCondition{}}
-	for _, condition := range composed.Require() {
-		wire.Require = append(wire.Require, wireCondition{condition.From("").String(), condition.Origin()})
-		if condition.Subject() == profile.OnTrait {
-			wire.Traits = append(wire.Traits, condition.Term().String())
-		}
-	}
-	slices.Sort(wire.Traits)
-	wire.Traits = slices.Compact(wire.Traits)
-	for id, payload := range composed.Variants() {
-		when, require := composed.conditions(id)
-		wire.Variants = append(wire.Variants, wireVariant{id, when, require, payload})
-	}
-	for _, step := range composed.steps {
-		wire.Steps = append(wire.Steps, step.Interface+"."+step.Step)
-	}
-	return wire
 }

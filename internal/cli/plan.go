@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"slices"
@@ -39,8 +40,10 @@ Examples:
 			return func(e *env, paths []string) (status, error) {
 				start := time.Now()
 				loaded, err := problem.problem(e, paths)
-				if err != nil {
-					return statusOfLoad(err), err
+				if isFinding(err) {
+					return no, cmp.Or(e.printFindings(err), err)
+				} else if err != nil {
+					return badInput, err
 				}
 				read := time.Now()
 				o.Seed = problem.seed
@@ -57,16 +60,13 @@ Examples:
 	}
 }
 
-// statusOfLoad tells findings about what roles name from bad input. A conflict
-// within one role or node has at most that subject, and is bad input.
-func statusOfLoad(err error) status {
+// isFinding tells faults in what roles name from bad input. A conflict within one
+// role or node has at most that subject, and is bad input.
+func isFinding(err error) bool {
 	listed, ok := errors.AsType[*source.Error](err)
-	if ok && config.OnlyFindings(err) && !slices.ContainsFunc(listed.Faults, func(d source.Diagnostic) bool {
+	return ok && config.OnlyFindings(err) && !slices.ContainsFunc(listed.Faults, func(d source.Diagnostic) bool {
 		return d.Kind == source.Conflict && len(d.Subjects) < 2
-	}) {
-		return no
-	}
-	return badInput
+	})
 }
 
 // reportFlags say how much to tell about a plan.

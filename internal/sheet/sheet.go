@@ -60,8 +60,8 @@ func (c Cell) Key() string {
 // A Layout says how a table is written.
 type Layout struct {
 	separator rune
-	line      int // of the first row
-	Width     int // the filled cells of the first row
+	// First is the heading, or else the first row of data.
+	First Row
 }
 
 // Find looks near the top of the text for the first row of a table, and takes the
@@ -75,15 +75,15 @@ func Find(doc *document.Document, isFirst func(Row) bool) (best Layout, found bo
 			if !isFirst(row) {
 				continue
 			}
-			if row.Filled() > best.Width {
-				best = Layout{separator, row[0].Position.Line, row.Filled()}
+			if row.Filled() > best.First.Filled() {
+				best = Layout{separator, row}
 			}
 			if row.Filled() > 1 { // a single word may be only a title
 				break
 			}
 		}
 	}
-	return best, best.Width > 0
+	return best, best.First != nil
 }
 
 // Rows returns the rows above the table, and those of it. It reports broken quotes.
@@ -100,7 +100,7 @@ func (l Layout) Rows(doc *document.Document) (above, table []Row) {
 			}
 		}
 	}
-	start := slices.IndexFunc(rows, func(row Row) bool { return row[0].Position.Line >= l.line })
+	start := slices.IndexFunc(rows, func(row Row) bool { return row[0].Position.Line >= l.First[0].Position.Line })
 	if start < 0 {
 		doc.Errorf(doc.Whole(), source.Syntax, "not valid CSV: a quote above the table is not closed")
 		return nil, nil
@@ -134,7 +134,7 @@ func parse(text []byte, at source.Position, separator rune, strayQuotes bool) (r
 				row[i].Text = unclosed
 			}
 		}
-		if row.Filled() > 0 {
+		if row.Filled() > 0 && !strings.HasPrefix(row[0].Text, "```") { // pasted from Markdown
 			rows = append(rows, row)
 		}
 	}

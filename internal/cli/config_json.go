@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/muster/muster/config"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/profile"
+)
+
+type wireConfig struct {
+	*wireComposition
+	Deployments *[]wireDeployment `json:"deployments,omitempty"`
+}
+
+type wireComposition struct {
+	Traits   []string        `json:"traits"`
+	Config   config.Payload  `json:"config"`
+	Require  []wireCondition `json:"require"`
+	Variants []wireVariant   `json:"variants,omitempty"`
+	Steps    []string        `json:"steps,omitempty"`
+}
+
+type wireCondition struct {
+	Condition string `json:"condition"`
+	From      string `json:"from"`
+}
+
+type wireVariant struct {
+	Document string         `json:"document"`
+	When     []string       `json:"when"`
+	Require  []string       `json:"require,omitempty"`
+	Config   config.Payload `json:"config"`
+}
+
+func (c *configCheck) toWire(composed composed) (wire wireConfig) {
+	if len(c.stacks) > 0 {
+		if wire.Deployments = new(toWireDeployments(c.stacks)); len(composed.documents) == 0 {
+			return wire
+		}
+	}
+	wire.wireComposition = &wireComposition{Traits: []string{}, Config: composed.Common(), Require: []wireCondition{}}
+	for _, condition := range composed.Require() {
+		wire.Require = append(wire.Require, wireCondition{condition.From("").String(), condition.Origin()})
+		if condition.Subject() == profile.OnTrait {
+			wire.Traits = append(wire.Traits, condition.Term().String())
+		}
+	}
+	slices.Sort(wire.Traits)
+	wire.Traits = slices.Compact(wire.Traits)
+	for id, payload := range composed.Variants() {
+		when, require := composed.conditions(id)
+		wire.Variants = append(wire.Variants, wireVariant{id, when, require, payload})
+	}
+	for _, step := range composed.steps {
+		wire.Steps = append(wire.Steps, step.Interface+"."+step.Step)
+	}
+	return wire
+}
+
+type wireFinding struct {
+	Kind     source.Kind `json:"kind"`
+	Subjects []string    `json:"subjects"`
+	Source   string      `json:"source"`
+	Message  string      `json:"message"`
+}
+
+// printFindings gives a program the faults that standard error shows to people.
+func (e *env) printFindings(err error) error {
+	listed, ok := errors.AsType[*source.Error](err)
+	if !ok || !e.json {
+		return nil
+	}
+	var findings []wireFinding
+	for _, d := range listed.Faults {
+		findings = append(findings, wireFinding{d.Kind, orEmpty(d.Subjects), d.Position.String(), d.Message})
+	}
+	return e.printJSON(map[string][]wireFinding{"findings": findings})
+}
