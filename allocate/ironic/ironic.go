@@ -152,7 +152,7 @@ func obstacle(record python.Value, hasProfile bool) string {
 	case state.String() == "active" && hasProfile:
 		return ""
 	case state.String() == "active":
-		return "active, without a profile"
+		return "active" + noderecord.WithoutProfile
 	case state.Truth() && state.String() != "available": // the oldest API says null for available
 		return "its provision state is " + state.String()
 	case record.Get("instance_uuid").Truth():

@@ -9,7 +9,6 @@ import (
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/noderecord"
 	"github.com/muster/muster/internal/prose"
-	"github.com/muster/muster/internal/python"
 )
 
 // A holder is a node that a role names.
@@ -25,7 +24,7 @@ type directory struct {
 	added []*allocate.Node
 
 	inspected map[string]source.Position // data makes a node of a name that has none
-	deployed  map[*allocate.Node]bool    // active in Ironic, and not withdrawn
+	deployed  map[*allocate.Node]bool    // in use, and unavailable only for want of a role
 	open      bool                       // no file lists nodes, so any name makes one
 }
 
@@ -54,6 +53,11 @@ func (l *loader) annotate() {
 	for _, h := range l.holders {
 		l.hold(d, h)
 	}
+	for node := range d.deployed {
+		if held, _ := node.Labels.Get(allocate.ProfileLabel); held != "" || node.Role != "" {
+			node.Unavailable, node.Reason = false, ""
+		}
+	}
 	for _, node := range d.added {
 		l.Problem.Nodes = append(l.Problem.Nodes, *node)
 	}
@@ -70,8 +74,10 @@ func (l *loader) directory() *directory {
 	for i := range l.fleet.Records {
 		record := &l.fleet.Records[i]
 		d.nodes[record.Node.Name], d.uuids[strings.ToLower(record.UUID)] = &record.Node, &record.Node
-		if fields := python.Value(record.Fields); fields.Get("provision_state").String() == "active" && noderecord.Maintenance(fields) == "" {
-			d.deployed[&record.Node] = true
+	}
+	for _, node := range d.nodes {
+		if node.Unavailable && strings.HasSuffix(node.Reason, noderecord.WithoutProfile) {
+			d.deployed[node] = true
 		}
 	}
 	for _, inspection := range l.fleet.Inspections {
@@ -161,11 +167,7 @@ func (l *loader) hold(d *directory, h holder) {
 	case node.Role != "" && node.Role != h.role:
 		l.report.Errorf(h.at, source.Conflict, "role %q names the node %q, which holds the role %q", h.role, h.node, node.Role)
 	default:
-		// An active node was set aside only because nothing said what it is doing.
-		if node.Role = h.role; d.deployed[node] {
-			node.Unavailable, node.Reason = false, ""
-		}
-		if node.Unavailable {
+		if node.Role = h.role; node.Unavailable && !d.deployed[node] {
 			l.report.Warnf(h.at, source.Suspect, "role %q names the node %q, which is unavailable, so another may take its seat", h.role, h.node)
 		}
 	}

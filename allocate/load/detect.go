@@ -61,28 +61,44 @@ func detect(file source.File) (Format, *document.Document, []document.Value) {
 	if bytes.HasPrefix(bytes.TrimSpace(doc.Text()), []byte("<")) {
 		return Deltacloud, doc, nil
 	}
+	// Content decides, and the name only says what to try first.
+	extension := strings.ToLower(path.Ext(file.Name))
+	mayBeTable := !startsStructured(doc.Text())
+	if mayBeTable && extension == ".csv" {
+		if format := tableFormat(doc); format != "" {
+			return format, doc, nil
+		}
+	}
 	roots := doc.Roots()
 	if roots != nil {
 		if format := formatOf(roots[0]); format != "" {
 			return format, doc, roots
 		}
 	}
-	// A line of broken YAML can look like a row, so there the name has a say.
-	extension := strings.ToLower(path.Ext(file.Name))
-	plainText := roots != nil && roots[0].IsScalar()
-	if plainText || !slices.Contains([]string{".json", ".yaml", ".yml"}, extension) && !startsStructured(doc.Text()) {
-		// The first row decides, since a table of nodes may have MAC addresses too.
-		layout, found := sheet.Find(doc, func(row sheet.Row) bool { return sheet.IsInstackenv(row) || sheet.IsNodeHeading(row) })
-		if found && sheet.IsInstackenv(layout.First) {
-			return Instackenv, doc, nil
-		} else if found || extension == ".csv" {
-			return NodeTable, doc, nil
+	// A line of broken YAML can look like a row.
+	if roots != nil && roots[0].IsScalar() || mayBeTable && !slices.Contains([]string{".json", ".yaml", ".yml"}, extension) {
+		if format := tableFormat(doc); format != "" {
+			return format, doc, nil
+		} else if extension == ".csv" {
+			return NodeTable, doc, nil // its reader says what is missing
 		}
 	}
 	if roots != nil {
 		roots[0].Errorf(source.WrongFormat, "this is no kind of file that muster knows%s", hintAt(roots[0]))
 	}
 	return "", doc, nil
+}
+
+// tableFormat lets the first row decide, since a table of nodes may have MAC
+// addresses too.
+func tableFormat(doc *document.Document) Format {
+	switch layout, found := sheet.Find(doc, func(row sheet.Row) bool { return sheet.IsInstackenv(row) || sheet.IsNodeHeading(row) }); {
+	case !found:
+		return ""
+	case sheet.IsInstackenv(layout.First):
+		return Instackenv
+	}
+	return NodeTable
 }
 
 func startsStructured(text []byte) bool {
@@ -120,7 +136,7 @@ func formatOf(v document.Value) Format {
 		return Plan
 	case root.has("heat_template_version"):
 		return HeatTemplate
-	case item.has("provision_state", "Provisioning State"):
+	case item.has("provision_state", "Provisioning State"), isEmptyList(v):
 		return IronicNodes
 	case item.has("pm_type", "pm_addr", "pm_user", "pm_password"):
 		return Instackenv
@@ -158,6 +174,14 @@ func formatOf(v document.Value) Format {
 func isRoleList(v document.Value, item keys) bool {
 	return v.Kind() == document.List && item.has("name") && (len(item) == 1 || item.has(
 		"count", "defaults", "instances", "hostname_format", "CountDefault", "FlavorDefault", "ServicesDefault", "description", "tags"))
+}
+
+// isEmptyList finds what Ironic's client prints when it has no nodes.
+func isEmptyList(v document.Value) bool {
+	for range v.Items() {
+		return false
+	}
+	return v.Kind() == document.List
 }
 
 func firstItem(v document.Value) document.Value {

@@ -23,6 +23,7 @@ var specimens = []struct {
 	{load.IronicNodes, "[{uuid: u, name: n, provision_state: active, properties: {}}]"},
 	{load.Metal3Hosts, "{apiVersion: v1, kind: Secret, type: Opaque}\n---\n{kind: BareMetalHost, metadata: {name: n, annotations: {inspect.metal3.io/hardwaredetails: '{}'}}, " +
 		"spec: {rootDeviceHints: {model: m}}, status: {hardware: {cpu: {count: 1}, storage: [{model: m}], nics: [{mac: m}]}}}"},
+	{load.IronicNodes, "[]"},
 	{load.Metal3Hosts, "{hardware: {ramMebibytes: 1}, provisioning: {state: ready}}"},
 	{load.Instackenv, "nodes: [{name: n, uuid: u, pm_type: ipmi, cpu: 1, ports: [{address: '52:54:00:00:00:01'}], capabilities: {a: b}}]"},
 	{load.Instackenv, "ipmi,b,u,p,52:54:00:00:00:01\n"},

@@ -66,6 +66,12 @@ func TestFilesCombine(t *testing.T) {
 				"[{name: R, count: 3, instances: [{name: U-i}, {name: j}, {name: k}]}]"},
 			"R[i]",
 		},
+		"a table says what a node in use holds": {
+			[]string{ironicNode("i", "active", false), ironicNode("j", "active", false),
+				"{apiVersion: v, kind: BareMetalHost, metadata: {name: m}, status: {provisioning: {state: provisioned}}}",
+				"name,role,profile\ni,r,\nj,,\nm,,p\n", "roles: [{name: r, count: 3, profile: p}]"},
+			"r[i m]",
+		},
 		"the default resource class binds only nodes that have one": {
 			[]string{"nodes: [{name: m}, {name: n, labels: {resource_class: baremetal}}, {name: o, labels: {resource_class: gold}}]", "[{name: R, count: 3}]"},
 			"R[m n]",
@@ -108,6 +114,7 @@ func TestDiagnostics(t *testing.T) {
 		{[]string{"{type: t, object: {}, placement: {traits: [CUSTOM_A]}}", flavor, role}, "1 conflict!", "(required by f)"},
 		{[]string{"{type: t, object: {}, placement: {traits: [CUSTOM_A]}, overrides: [f]}", flavor, role}, "", ""},
 		{[]string{"{type: t, object: {n: x}, when: {labels: {a: b}}}", "{type: t, schema: {properties: {n: {type: integer}}}}", flavor, role}, "1 violation!", "/n"},
+		{[]string{"{type: t, object: {}, placement: {traits: [CUSTOM_A]}}", "roles: [{name: r, count: 1, traits: ['!CUSTOM_A'], documents: a}]"}, "1 conflict!", "(required by role:r)"},
 		{[]string{"{type: t, object: {}}", "roles: [{name: r, count: 1}]"}, "1 ignored", "no role names"},
 		{[]string{"providers: []", "heat_template_version: x", "<a/>"}, "0 format! 0 format! 0 format!", `"muster labels"`},
 		{[]string{"name,cpus\nn,x\n", "[{pm_addr: b}]", "[{name: R, count: x}]"}, "2 invalid! 1 missing! 1 invalid!", "pm_type"},

@@ -113,7 +113,15 @@ func (r *resolver) compose(role *allocate.Role, flavor config.Document, ids []st
 	if r.report.Merge(warnings, err); err != nil {
 		return
 	}
-	role.Require, r.compositions[role.Name] = slices.Concat(role.Require, composition.Require()), composition
+	all := slices.Concat(role.Require, composition.Require())
+	if profile.CheckConditions(all) != nil {
+		// As a document, the role is named in the conflict beside the other source.
+		_, _, err := config.Compose(append(documents, config.Document{ID: "role:" + role.Name, Require: role.Require, Source: role.Source})...)
+		if r.report.Merge(nil, err); err != nil {
+			return
+		}
+	}
+	role.Require, r.compositions[role.Name] = all, composition
 	if refusal, own := composition.Judge(), role.Judge; refusal != nil {
 		role.Judge = func(node allocate.Node) (verdict allocate.Verdict) {
 			if verdict.Refusal = refusal(node.Machine()); verdict.Refusal == "" && own != nil {

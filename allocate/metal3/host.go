@@ -6,6 +6,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/noderecord"
 	"github.com/muster/muster/internal/prose"
 	"github.com/muster/muster/internal/secret"
 	"github.com/muster/muster/profile"
@@ -95,7 +96,7 @@ func (h *host) use(hasProfile bool) string {
 	case hasProfile:
 		return ""
 	case inUse:
-		return state + ", without a profile"
+		return state + noderecord.WithoutProfile
 	case consumer.IsSet():
 		return "claimed by " + cmp.Or(consumer.Get("name").Text(), "a consumer")
 	case spec.Get("image", "url").Text() != "":

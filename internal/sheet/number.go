@@ -19,6 +19,9 @@ var (
 // and with "." as its decimal point. It refuses one that could be read two ways,
 // and returns other text as it is.
 func (c Cell) Number() (string, error) {
+	if strings.Trim(c.Text, "0123456789") == "" {
+		return c.Text, nil
+	}
 	parts := quantity.FindStringSubmatch(c.Text)
 	if parts == nil {
 		return c.Text, nil
