@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -56,6 +56,8 @@ func propertyFlag(properties *profile.Properties) func(string) error {
 		if key == "" || given == "" {
 			return errors.New("it must be a property and a value, as in memory=8GiB")
 		}
+		// Deltacloud's request parameters, which have the same units.
+		key = cmp.Or(map[string]string{"hwp_memory": "memory_mb", "hwp_cpu": "cpus", "hwp_storage": "local_gb", "hwp_architecture": "cpu_arch"}[key], key)
 		name := profile.PropertyName(key)
 		if properties.Get(name).Known() {
 			return fmt.Errorf("%s is given twice", prose.Name(name))
@@ -181,7 +183,9 @@ func (e *env) printRanking(ranking profile.Ranking, explain bool) {
 		fmt.Fprintln(e.out)
 	}
 	for _, refusal := range ranking.Refusals[:shown] {
-		fmt.Fprintln(e.out, prose.Line(refusal.String()))
+		provider := refusal.Profile.Provider
+		refusal.Profile.Provider = "" // a path reads badly before the name
+		fmt.Fprintln(e.out, prose.Line(provider+": "+refusal.String()))
 	}
 	if rest := len(ranking.Refusals) - shown; rest > 0 {
 		fmt.Fprintf(e.out, "%s %s not match; --all says why.\n", prose.Count(rest, "other profile"), prose.Agree(rest, "does", "do"))
@@ -239,70 +243,4 @@ func (e *env) printInstances(o offers) {
 		t.row(append(row, prose.Name(instance.Size.ProfileID), propertiesCell(instance.Size.Overrides))...)
 	}
 	t.flush()
-}
-
-// wireValues holds a json.Number or a string under each key of the native format.
-type wireValues map[string]any
-
-func toWireValues(properties profile.Properties) wireValues {
-	wire := wireValues{}
-	for name, value := range properties.All() {
-		if key, text, isNumber := profile.FormatProperty(name, value); isNumber {
-			wire[key] = json.Number(text)
-		} else {
-			wire[key] = text
-		}
-	}
-	return wire
-}
-
-type wireRanking struct {
-	Profiles  []wireFit      `json:"profiles"`
-	Refused   []wireRefused  `json:"refused"`
-	Instances []wireInstance `json:"instances,omitempty"`
-}
-
-type wireFit struct {
-	Name      string      `json:"name"`
-	ID        string      `json:"id"`
-	Provider  string      `json:"provider"`
-	Values    wireValues  `json:"values"`
-	Overrides wireValues  `json:"overrides"`
-	Waste     json.Number `json:"waste,omitempty"`
-}
-
-type wireRefused struct {
-	Name     string   `json:"name"`
-	Provider string   `json:"provider"`
-	Reasons  []string `json:"reasons"`
-}
-
-type wireInstance struct {
-	ID        string     `json:"id"`
-	Profile   string     `json:"profile"`
-	Values    wireValues `json:"values"`
-	Overrides wireValues `json:"overrides"`
-}
-
-func toWireRanking(ranking profile.Ranking, o offers) wireRanking {
-	wire := wireRanking{Profiles: []wireFit{}, Refused: []wireRefused{}}
-	for _, fit := range ranking.Fits {
-		w := wireFit{fit.Profile.Name, fit.Profile.ID, fit.Profile.Provider, toWireValues(fit.Values), toWireValues(fit.Instance.Overrides), ""}
-		if fit.Waste.Known() {
-			w.Waste = json.Number(fit.Waste.String())
-		}
-		wire.Profiles = append(wire.Profiles, w)
-	}
-	for _, refusal := range ranking.Refusals {
-		w := wireRefused{Name: refusal.Profile.Name, Provider: refusal.Profile.Provider}
-		for _, reason := range refusal.Reasons {
-			w.Reasons = append(w.Reasons, reason.String())
-		}
-		wire.Refused = append(wire.Refused, w)
-	}
-	for _, instance := range o.instances {
-		wire.Instances = append(wire.Instances,
-			wireInstance{instance.ID, instance.Size.ProfileID, toWireValues(o.size(instance)), toWireValues(instance.Size.Overrides)})
-	}
-	return wire
 }
