@@ -54,3 +54,19 @@ func ExampleNewCatalog() {
 	// [layout raid] raid10
 	// roles.yaml:7: there is no document gtp; did you mean "gpt"? true
 }
+
+func ExampleComposition_Variants() {
+	ntp, _ := config.NewValue(map[string]string{"ntp": "time.example"})
+	disk, _ := config.NewValue(map[string]string{"disk": "nvme0n1"})
+	composition, _, err := config.Compose(
+		config.Document{ID: "base", Type: "host", Object: ntp},
+		config.Document{ID: "nvme", Type: "host", Object: disk, When: []profile.Condition{profile.Label("bus", "nvme")}},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for id, payload := range composition.Variants() {
+		fmt.Println(id, payload)
+	}
+	// Output: nvme {"host":{"disk":"nvme0n1","ntp":"time.example"}}
+}

@@ -1,0 +1,15 @@
+package profiletest_test
+
+import (
+	"fmt"
+
+	"github.com/muster/muster/profile/profiletest"
+)
+
+// In a test, draw from the generators inside rapid.Check instead.
+func Example() {
+	p := profiletest.Profile().Example(1)
+	_, err := p.Effective(profiletest.Instance(p).Example(2))
+	fmt.Println("the profile allows its instance:", err == nil)
+	// Output: the profile allows its instance: true
+}
