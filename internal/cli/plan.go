@@ -29,21 +29,32 @@ Examples:
   muster plan nodes.json --role control=3 --check
   muster plan hosts.yaml racks.csv roles.yaml flavors.json documents/
   muster plan fleet.yaml --json --prove > plan.json
-  muster plan fleet.yaml --previous plan.json --remedies`,
+  muster plan fleet.yaml --previous plan.json --remedies
+  muster plan fleet.yaml --html > plan.html`,
 		setup: func(flags *flag.FlagSet) action {
 			problem, report := addProblemFlags(flags), addReportFlags(flags)
 			var o allocate.Options
 			flags.BoolVar(&o.CheckOnly, "check", false, "assign nothing; only count the nodes that hold each role")
 			flags.BoolVar(&o.Prove, "prove", false, `add a proof that the plan is the best, for "muster verify"`)
 			stats := flags.Bool("stats", false, "add how long reading and solving took")
+			flags.BoolVar(&report.html, "html", false, "print one self-contained web page, with remedies")
+			flags.StringVar(&report.groupBy, "group-by", "", "with --html, draw a box for each value of this `label`, not of rack")
 
 			return func(e *env, paths []string) (status, error) {
+				if report.html && e.json {
+					return badInput, usagef("give --html or --json, not both")
+				} else if report.groupBy != "" && !report.html {
+					return badInput, usagef("--group-by needs --html")
+				}
 				start := time.Now()
 				loaded, err := problem.problem(e, paths)
 				if isFinding(err) {
 					return no, cmp.Or(e.printFindings(err), err)
 				} else if err != nil {
 					return badInput, err
+				}
+				if report.groupBy != "" && !anyHasLabel(loaded.Problem.Nodes, report.groupBy) {
+					return badInput, usagef("--group-by: no node has the label %q", report.groupBy)
 				}
 				read := time.Now()
 				o.Seed = problem.seed
@@ -70,7 +81,10 @@ func isFinding(err error) bool {
 }
 
 // reportFlags say how much to tell about a plan.
-type reportFlags struct{ all, remedies bool }
+type reportFlags struct {
+	all, remedies, html bool
+	groupBy             string
+}
 
 func addReportFlags(flags *flag.FlagSet) *reportFlags {
 	f := &reportFlags{}
@@ -93,7 +107,7 @@ func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o al
 			return badInput, err
 		}
 	}
-	if f.remedies && !plan.Result.Complete {
+	if (f.remedies || f.html) && !plan.Result.Complete {
 		if plan.Remedies, err = allocate.Remedies(e.ctx, p, o); err != nil {
 			return badInput, err
 		}
@@ -103,12 +117,16 @@ func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o al
 		e.printError(conflicts)
 	}
 	result := answer(plan.Result.Complete && conflicts == nil)
-	if e.json {
-		if err := e.write(planfile.FormatPlan(plan)); err != nil {
-			return badInput, err
-		}
-		return result, nil
+	switch {
+	case e.json:
+		err = e.write(planfile.FormatPlan(plan))
+	case f.html:
+		err = printPage(e.out, p, plan, f.groupBy)
+	default:
+		planText{w: e.out, reportFlags: *f, problem: p, Plan: plan}.print()
 	}
-	planText{w: e.out, reportFlags: *f, problem: p, Plan: plan}.print()
+	if err != nil {
+		return badInput, err
+	}
 	return result, nil
 }

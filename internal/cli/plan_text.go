@@ -27,7 +27,7 @@ func (t planText) print() {
 	t.printRoles()
 	t.printPayloads()
 	t.printUnavailable()
-	t.printVerdict()
+	t.printf("%s.\n", verdict(t.Result))
 	for i := range t.Result.Shortages {
 		t.printShortage(i)
 	}
@@ -168,32 +168,48 @@ func (t planText) printGroups(g groups, shown int) {
 	}
 }
 
-func (t planText) printVerdict() {
+func verdict(result allocate.Result) string {
 	seats, empty := 0, 0
-	for _, a := range t.Result.Assignments {
+	for _, a := range result.Assignments {
 		seats, empty = seats+a.Count, empty+a.Missing()
 	}
-	verdict, verb := "Fits", "filled"
-	if t.Result.CheckOnly {
+	answer, verb := "Fits", "filled"
+	if result.CheckOnly {
 		verb = "held"
 	}
-	if !t.Result.Complete {
-		verdict = "Does not fit"
+	if !result.Complete {
+		answer = "Does not fit"
 	}
-	t.printf("%s: %d of %s %s", verdict, seats-empty, prose.Count(seats, "seat"), verb)
-	if t.Result.Cost != 0 {
-		t.printf(", at a cost of %d", t.Result.Cost)
+	text := fmt.Sprintf("%s: %d of %s %s", answer, seats-empty, prose.Count(seats, "seat"), verb)
+	if result.Cost != 0 {
+		text += fmt.Sprintf(", at a cost of %d", result.Cost)
 	}
-	t.printf(".\n")
+	return text
+}
+
+// explanationsFor returns those of one shortage, the role that lacks most first.
+func explanationsFor(plan planfile.Plan, shortage int) []allocate.Explanation {
+	explanations := slices.DeleteFunc(slices.Clone(plan.Explanations), func(x allocate.Explanation) bool {
+		return !slices.Contains(plan.Result.Shortages[shortage].Roles, x.Role)
+	})
+	slices.SortStableFunc(explanations, func(a, b allocate.Explanation) int { return cmp.Compare(b.Count-b.Filled, a.Count-a.Filled) })
+	return explanations
+}
+
+func remediesFor(plan planfile.Plan, shortage int) []allocate.Remedy {
+	return slices.DeleteFunc(slices.Clone(plan.Remedies), func(r allocate.Remedy) bool { return r.Shortage != shortage })
+}
+
+func missesByCause(x allocate.Explanation) (causes groups) {
+	for _, miss := range x.Misses {
+		causes.add(miss.Cause(), miss.Node)
+	}
+	return causes
 }
 
 func (t planText) printShortage(i int) {
-	shortage := t.Result.Shortages[i]
-	t.printf("\nShortage: %s.\n", shortage)
-	explanations := slices.DeleteFunc(slices.Clone(t.Explanations), func(x allocate.Explanation) bool {
-		return !slices.Contains(shortage.Roles, x.Role)
-	})
-	slices.SortStableFunc(explanations, func(a, b allocate.Explanation) int { return cmp.Compare(b.Count-b.Filled, a.Count-a.Filled) })
+	t.printf("\nShortage: %s.\n", t.Result.Shortages[i])
+	explanations := explanationsFor(t.Plan, i)
 	shown := t.shown(len(explanations), 3)
 	for _, x := range explanations[:shown] {
 		t.printExplanation(x)
@@ -204,7 +220,7 @@ func (t planText) printShortage(i int) {
 	if !t.remedies {
 		return
 	}
-	remedies := slices.DeleteFunc(slices.Clone(t.Remedies), func(r allocate.Remedy) bool { return r.Shortage != i })
+	remedies := remediesFor(t.Plan, i)
 	if len(remedies) == 0 {
 		t.printf("\n  No single change that muster tries would help.\n")
 		return
@@ -265,10 +281,7 @@ func (t planText) printMisses(x allocate.Explanation) {
 	if len(x.Misses) == 0 {
 		return
 	}
-	var causes groups
-	for _, miss := range x.Misses {
-		causes.add(miss.Cause(), miss.Node)
-	}
+	causes := missesByCause(x)
 	t.printf("    Nearest misses:\n")
 	rest := len(x.Misses) + x.MoreMisses
 	for _, cause := range causes.headings[:t.shown(len(causes.headings), prose.Shown)] {

@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/internal/prose"
+)
+
+//go:embed plan.html
+var pageTemplate string
+
+// A page is what plan.html shows.
+type page struct {
+	Verdict   string
+	Complete  bool
+	Compact   bool // too many nodes to show their names
+	GroupedBy string
+	Roles     []pageRole
+	Racks     []pageRack
+	Shortages []pageShortage
+	Changes   []pageChange
+	Warnings  []string
+}
+
+type pageRole struct {
+	allocate.Assignment
+	Hue, Lightness int
+}
+
+type pageRack struct {
+	Name  string
+	Nodes []pageNode
+}
+
+type pageNode struct{ Name, Class, About string }
+
+type pageShortage struct {
+	Text         string
+	Explanations []pageExplanation
+	Remedies     []allocate.Remedy
+}
+
+type pageExplanation struct {
+	allocate.Explanation
+	Nearest []pageChange
+}
+
+// A pageChange is a list of nodes under one heading.
+type pageChange struct {
+	Heading string
+	Nodes   []string
+}
+
+func (g groups) list() (list []pageChange) {
+	for _, heading := range g.headings {
+		list = append(list, pageChange{heading, g.nodes[heading]})
+	}
+	return list
+}
+
+// printPage writes one page that needs no other file and runs no script.
+func printPage(w io.Writer, p allocate.Problem, plan planfile.Plan, groupBy string) error {
+	const mostNamed = 240
+	t, err := template.New("plan").Funcs(template.FuncMap{
+		"name": prose.Name, "count": prose.Count, "line": func(v any) string { return prose.Line(fmt.Sprint(v)) },
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	result := plan.Result
+	view := page{
+		Verdict: verdict(result), Complete: result.Complete, Compact: len(p.Nodes) > mostNamed,
+		GroupedBy: cmp.Or(groupBy, rackLabel(p)), Changes: changeGroups(result).list(),
+	}
+	for i, a := range result.Assignments {
+		// The golden angle keeps any number of hues apart, and lightness helps where
+		// they come close or a reader cannot tell them.
+		view.Roles = append(view.Roles, pageRole{a, (250 + i*1375/10) % 360, []int{76, 86, 68}[i%3]})
+	}
+	view.Racks = racks(p, result, view.GroupedBy)
+	for i, shortage := range result.Shortages {
+		view.Shortages = append(view.Shortages, shortageView(plan, i, shortage))
+	}
+	for _, warning := range result.Warnings {
+		view.Warnings = append(view.Warnings, warning.String())
+	}
+	return t.Execute(w, view)
+}
+
+// rackLabel returns "rack" if a node has that label, or else a key that a role
+// spreads by, or "".
+func rackLabel(p allocate.Problem) string {
+	var keys []string
+	for _, role := range p.Roles {
+		for _, spread := range role.Spread {
+			keys = append(keys, spread.By)
+		}
+	}
+	slices.Sort(keys)
+	for _, key := range append([]string{"rack"}, slices.Compact(keys)...) {
+		if anyHasLabel(p.Nodes, key) {
+			return key
+		}
+	}
+	return ""
+}
+
+func anyHasLabel(nodes []allocate.Node, key string) bool {
+	return slices.ContainsFunc(nodes, func(node allocate.Node) bool {
+		_, has := node.Labels.Get(key)
+		return has
+	})
+}
+
+func racks(p allocate.Problem, result allocate.Result, key string) []pageRack {
+	place, changes := map[string]int{}, map[string]allocate.Change{}
+	for i, a := range result.Assignments {
+		place[a.Role] = i
+	}
+	for _, c := range result.Changes {
+		changes[c.Node] = c // the last one has the node's role, if it has any
+	}
+	byValue := map[string][]pageNode{}
+	var unlabelled []pageNode
+	for i := range p.Nodes {
+		node := &p.Nodes[i]
+		view := nodeView(node, changes[node.Name], place)
+		if value, has := node.Labels.Get(key); has {
+			byValue[value] = append(byValue[value], view)
+		} else {
+			unlabelled = append(unlabelled, view)
+		}
+	}
+	var list []pageRack
+	for _, value := range slices.SortedFunc(maps.Keys(byValue), compareNumbered) {
+		list = append(list, pageRack{prose.Name(value), byValue[value]})
+	}
+	if unlabelled != nil && list != nil {
+		list = append(list, pageRack{"no " + prose.Name(key), unlabelled})
+	} else if unlabelled != nil {
+		list = append(list, pageRack{Nodes: unlabelled})
+	}
+	for _, rack := range list {
+		slices.SortFunc(rack.Nodes, func(a, b pageNode) int { return compareNumbered(a.Name, b.Name) })
+	}
+	return list
+}
+
+func nodeView(node *allocate.Node, c allocate.Change, place map[string]int) pageNode {
+	held, _ := node.Labels.Get(allocate.ProfileLabel)
+	switch held = cmp.Or(node.Role, held); {
+	case c.Role != "":
+		return pageNode{node.Name, fmt.Sprintf("r%d %s", place[c.Role], c.Kind), changeHeading(c)}
+	case node.Unavailable:
+		return pageNode{node.Name, "unavailable", "Unavailable (" + cmp.Or(node.Reason, "no reason given") + ")"}
+	case held != "":
+		return pageNode{node.Name, "other", "Holds " + prose.Name(held)}
+	case c.Kind == allocate.Release:
+		return pageNode{node.Name, "release", changeHeading(c)}
+	}
+	return pageNode{node.Name, "free", "Free"}
+}
+
+// compareNumbered puts r2 before r10.
+func compareNumbered(a, b string) int {
+	const digits = "0123456789"
+	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+func changeHeading(c allocate.Change) string {
+	switch c.Kind {
+	case allocate.Keep:
+		return "Keep in " + prose.Name(c.Role)
+	case allocate.Bind:
+		return "Bind to " + prose.Name(c.Role)
+	case allocate.Move:
+		return fmt.Sprintf("Move from %s to %s", prose.Name(c.From), prose.Name(c.Role))
+	case allocate.Lose:
+		return fmt.Sprintf("Lost by %s, as it %s", prose.Name(c.From), c.Reason)
+	}
+	return "Release from " + prose.Name(c.From)
+}
+
+func changeGroups(result allocate.Result) (g groups) {
+	for _, c := range result.Changes {
+		if c.Kind != allocate.Keep {
+			g.add(changeHeading(c), c.Node)
+		}
+	}
+	slices.Sort(g.headings)
+	return g
+}
+
+func shortageView(plan planfile.Plan, i int, shortage allocate.Shortage) pageShortage {
+	view := pageShortage{Text: shortage.String(), Remedies: remediesFor(plan, i)}
+	for _, x := range explanationsFor(plan, i) {
+		causes := missesByCause(x)
+		view.Explanations = append(view.Explanations, pageExplanation{x, causes.list()[:min(len(causes.headings), prose.Shown)]})
+	}
+	return view
+}
