@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/internal/pack"
 )
 
-const defaultSteps = 4_000_000
+const defaultSteps = 2_000_000
 
 // Plan gives every request a verdict, and says which spares to launch.
 //
@@ -91,7 +91,7 @@ func (p *planner) packRequests(ctx context.Context) error {
 			classes[i] = append(classes[i], r.Way)
 		}
 	}
-	packer := pack.New(p.room(), classes)
+	packer := pack.New(ctx.Done(), p.room(), classes)
 	inexact := false
 	for _, j := range p.queue {
 		if err := ctx.Err(); err != nil {

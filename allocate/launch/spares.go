@@ -28,7 +28,7 @@ func (p *planner) placeSpares(ctx context.Context, labels []imagemap.Label) ([]*
 			return slices.ContainsFunc(r.Uses, func(u pack.Use) bool { return p.awaited[u.Row] })
 		})
 	}
-	packer, movable := p.repack()
+	packer, movable := p.repack(ctx)
 	var spares []*job
 	for len(lacking) > 0 {
 		for i := range lacking {
@@ -115,7 +115,7 @@ func (p *planner) shortfalls(labels []imagemap.Label) []shortfall {
 
 // repack returns a packer that holds the accepted requests, and those of them that
 // it may move. Each of these gets a shape with only the routes that it may take.
-func (p *planner) repack() (*pack.Packer, []*job) {
+func (p *planner) repack(ctx context.Context) (*pack.Packer, []*job) {
 	room := p.room()
 	isFresh := func(r *route) bool { return sum(r.ready) == 0 && len(r.pool.Nodes) == 0 }
 	narrowed := map[[2]int]int{}
@@ -147,7 +147,7 @@ func (p *planner) repack() (*pack.Packer, []*job) {
 			}
 		}
 	}
-	packer := pack.New(room, classes)
+	packer := pack.New(ctx.Done(), room, classes)
 	for _, j := range movable {
 		packer.Put(j.shape, slices.IndexFunc(p.list[j.shape].routes, func(r route) bool { return r.pool == j.route.pool }))
 	}

@@ -60,35 +60,39 @@ func (p *Packer) remember(pr *prices) {
 }
 
 // relax looks for prices that refuse the items, and returns the best that it found,
-// or nil.
+// or nil. It also returns the items' share of each slot in the best split placement.
 //
 // It asks how many times over the items would fit if they could be split, by
 // Dantzig-Wolfe column generation: a column is a whole placement, so the simplex
 // has one constraint for each row that could overflow, however many classes there
 // are. The duals are the prices.
-func (p *Packer) relax() *prices {
+func (p *Packer) relax() (_ *prices, split []float64) {
 	rows := p.tightRows()
 	if n := int64(len(rows)); n*n > p.stop-p.steps {
-		return nil
+		return nil, nil
 	}
 	lp := newSimplex(len(rows))
 	unit, load := make([]float64, len(p.capacity)), make([]float64, len(p.capacity))
 	column, best, bestRatio := make([]float64, len(rows)), make([]float64, len(rows)), 0.0
+	basis := make([][]int, len(rows)) // the slots of each basic placement
 	const margin = 1e-9
-	for !p.spent() && lp.value() < 1+margin {
+	for !p.spent() {
 		p.steps += 1 + int64(len(rows)*len(rows))/8
 		duals := lp.duals()
 		if i := slices.IndexFunc(duals, func(d float64) bool { return d < -margin }); i >= 0 {
 			clear(column)
-			if column[i] = 1; !lp.enter(column, 0) {
+			column[i] = 1
+			place := lp.enter(column, 0)
+			if place < 0 {
 				break
 			}
+			basis[place] = nil
 			continue
 		}
 		for i, row := range rows {
 			unit[row] = max(duals[i], 0) / float64(p.capacity[row])
 		}
-		p.cheapestLoad(unit, load)
+		chosen := p.cheapestLoad(unit, load)
 		cost, worth := 0.0, 0.0
 		for i, row := range rows {
 			column[i] = load[row] / float64(p.capacity[row])
@@ -100,11 +104,24 @@ func (p *Packer) relax() *prices {
 			copy(best, duals)
 		}
 		// Going on past the first refusal gives prices that refuse later items too.
-		if cost > 1-margin || !lp.enter(column, 1) {
+		if cost > 1-margin {
 			break
 		}
+		place := lp.enter(column, 1)
+		if place < 0 {
+			break
+		}
+		basis[place] = chosen
 	}
-	return p.newPrices(rows, best)
+	if total := lp.value(); total > 0 {
+		split = make([]float64, len(p.slots))
+		for i, chosen := range basis {
+			for _, s := range chosen {
+				split[s] += float64(lp.level[i] / total * float64(p.classes[p.slots[s].class].count))
+			}
+		}
+	}
+	return p.newPrices(rows, best), split
 }
 
 // tightRows returns those that some placement of the items would overflow.
@@ -117,8 +134,7 @@ func (p *Packer) tightRows() []int {
 			if c := p.slots[s].class; c != counted {
 				counted, largest = c, 0
 			}
-			i := slices.IndexFunc(p.slots[s].Uses, func(u Use) bool { return u.Row == row })
-			if amount := p.slots[s].Uses[i].Amount; amount > largest {
+			if amount := p.slots[s].amount(row); amount > largest {
 				most += float64(float64(amount-largest) * float64(p.classes[counted].count))
 				largest = amount
 			}
@@ -131,8 +147,9 @@ func (p *Packer) tightRows() []int {
 	return rows
 }
 
-// cheapestLoad sets load to that of every item in its cheapest way.
-func (p *Packer) cheapestLoad(unit, load []float64) {
+// cheapestLoad sets load to that of every item in its cheapest way, and returns
+// those slots.
+func (p *Packer) cheapestLoad(unit, load []float64) (chosen []int) {
 	clear(load)
 	for _, class := range p.classes {
 		if class.count == 0 {
@@ -151,6 +168,8 @@ func (p *Packer) cheapestLoad(unit, load []float64) {
 		for _, u := range p.slots[best].Uses {
 			load[u.Row] += float64(float64(class.count) * float64(u.Amount))
 		}
+		chosen = append(chosen, best)
 		p.steps += int64(class.end-class.first+1) / 2
 	}
+	return chosen
 }

@@ -7,9 +7,10 @@
 //
 //  1. a way that has room as things stand;
 //  2. the prices that refused an earlier item;
-//  3. a short local search, which moves and swaps items (repair.go);
+//  3. a short local search, which moves and swaps items (anneal.go);
 //  4. the linear relaxation, whose dual gives new prices (bound.go);
-//  5. an exhaustive search over counts (search.go), then a long local search.
+//  5. an exhaustive search over counts (search.go);
+//  6. the relaxation with cuts (cuts.go), between two longer local searches.
 //
 // Yes comes with a placement, and No with prices or an exhausted search, all
 // checked in integers. Floating point only guides. The answer is Unknown if the
@@ -70,13 +71,14 @@ type Packer struct {
 	inBin          map[int][]int
 	prices         []*prices
 	random         uint64
+	done           <-chan struct{}
 	steps, stop    int64
 }
 
 // New returns an empty packer. Capacities are from 0 to 2^60, and each class is a
-// list of ways.
-func New(capacity []int64, classes [][]Way) *Packer {
-	p := &Packer{capacity: slices.Clone(capacity), load: make([]int64, len(capacity)), onRow: make([][]int, len(capacity)), inBin: map[int][]int{}, random: 1}
+// list of ways. Once done is closed, every search gives up.
+func New(done <-chan struct{}, capacity []int64, classes [][]Way) *Packer {
+	p := &Packer{done: done, capacity: slices.Clone(capacity), load: make([]int64, len(capacity)), onRow: make([][]int, len(capacity)), inBin: map[int][]int{}, random: 1}
 	divisor := make([]int64, len(capacity))
 	for c, ways := range classes {
 		first := len(p.slots)
@@ -147,11 +149,11 @@ func (p *Packer) rearrange(c int, budget int64) Answer {
 	}
 	end := p.steps + budget
 	within := func(share int64) { p.stop = min(end, p.steps+budget/share) }
-	if within(64); p.repair(c) {
+	if within(256); p.anneal(c) {
 		return Yes
 	}
 	within(2)
-	guide := p.relax()
+	guide, split := p.relax()
 	if guide != nil && p.overspent(guide) {
 		p.remember(guide)
 		return No
@@ -164,13 +166,26 @@ func (p *Packer) rearrange(c int, budget int64) Answer {
 	if answer := p.search(guide); answer != Unknown {
 		return answer
 	}
-	if within(1); p.repair(c) {
+	if within(8); p.anneal(c) {
+		return Yes
+	}
+	if within(2); p.refute(split) {
+		return No
+	}
+	if within(1); p.anneal(c) {
 		return Yes
 	}
 	return Unknown
 }
 
-func (p *Packer) spent() bool { return p.steps >= p.stop }
+func (p *Packer) spent() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return p.steps >= p.stop
+	}
+}
 
 // roomiest returns, of the best-ranked slots that have room, the one whose fullest
 // row stays emptiest, or -1. Even loads leave the most ways open for later items.

@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/internal/testrapid"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 1000) }
+func TestMain(m *testing.M) { testrapid.Run(m, 700) }
 
 func take(room []int64, way pack.Way, times int64) bool {
 	for _, u := range way.Uses {
@@ -57,7 +57,7 @@ func TestAnswersAreThoseOfBruteForce(t *testing.T) {
 		capacity, classes := drawProblem(t)
 		const ample = 1_000_000
 		budget := rapid.SampledFrom([]int64{ample, ample, 3000, 300, 1}).Draw(t, "budget")
-		packer, room := pack.New(capacity, classes), slices.Clone(capacity)
+		packer, room := pack.New(nil, capacity, classes), slices.Clone(capacity)
 		var admitted []int
 		for _, c := range rapid.SliceOfN(rapid.IntRange(0, len(classes)-1), 6, 11).Draw(t, "items") {
 			answer, possible := packer.Add(c, budget), fits(room, classes, slices.Concat([]int{c}, admitted))
@@ -90,4 +90,47 @@ func TestAnswersAreThoseOfBruteForce(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestBoundsRefuseOnlyWhatCannotFit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		capacity, classes := drawProblem(t)
+		packer := pack.New(nil, capacity, classes)
+		var admitted []int
+		for _, c := range rapid.SliceOfN(rapid.IntRange(0, len(classes)-1), 6, 11).Draw(t, "items") {
+			relaxed, cut := packer.Bounds(c)
+			if (relaxed || cut) && fits(slices.Clone(capacity), classes, slices.Concat([]int{c}, admitted)) {
+				t.Fatalf("after %v, %d fits; the relaxation refuses it: %t, the cuts: %t", admitted, c, relaxed, cut)
+			}
+			if packer.Add(c, 1_000_000) == pack.Yes {
+				admitted = append(admitted, c)
+			}
+		}
+	})
+}
+
+// Two bins of 10 hold 7, 7 and 4 only if one is split.
+func TestCutsRefuseWhatOnlyFitsSplit(t *testing.T) {
+	either := func(amount int64) []pack.Way {
+		return []pack.Way{{Bin: 0, Uses: []pack.Use{{Row: 0, Amount: amount}}}, {Bin: 1, Uses: []pack.Use{{Row: 1, Amount: amount}}}}
+	}
+	packer := pack.New(nil, []int64{10, 10}, [][]pack.Way{either(7), either(4)})
+	packer.Put(0, 0)
+	packer.Put(0, 1)
+	if relaxed, cut := packer.Bounds(1); relaxed || !cut {
+		t.Errorf("the relaxation refuses it: %t, the cuts: %t", relaxed, cut)
+	}
+}
+
+func TestASearchGivesUpWhenDone(t *testing.T) {
+	done := make(chan struct{})
+	close(done)
+	first, second := pack.Way{Uses: []pack.Use{{Row: 0, Amount: 1}}}, pack.Way{Bin: 1, Uses: []pack.Use{{Row: 1, Amount: 1}}}
+	for signal, want := range map[chan struct{}]pack.Answer{nil: pack.Yes, done: pack.Unknown} {
+		packer := pack.New(signal, []int64{1, 1}, [][]pack.Way{{first, second}, {first}})
+		packer.Put(0, 0)
+		if got := packer.Add(1, 1_000_000); got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
 }

@@ -29,8 +29,9 @@ func (lp *simplex) duals() []float64 {
 	return lp.scratch
 }
 
-// enter pivots a column into the basis. It reports false if the gain is unbounded.
-func (lp *simplex) enter(column []float64, gain float64) bool {
+// enter pivots a column into the basis. It returns its place there, or -1 if the
+// gain is unbounded.
+func (lp *simplex) enter(column []float64, gain float64) int {
 	const leastPivot = 1e-9
 	direction, leaving := lp.scratch, -1
 	for i, row := range lp.inverse {
@@ -40,7 +41,7 @@ func (lp *simplex) enter(column []float64, gain float64) bool {
 		}
 	}
 	if leaving < 0 {
-		return false
+		return -1
 	}
 	for j := range lp.inverse[leaving] {
 		lp.inverse[leaving][j] /= direction[leaving]
@@ -53,7 +54,7 @@ func (lp *simplex) enter(column []float64, gain float64) bool {
 			lp.level[i] = max(0, lp.level[i]-float64(direction[i]*lp.level[leaving]))
 		}
 	}
-	return true
+	return leaving
 }
 
 func dot(a, b []float64) (sum float64) {
