@@ -104,6 +104,9 @@ func TestCheckOnlyCountsHolders(t *testing.T) {
 
 // Only large fleets reach the scale models, and only wide costs the coarse windows.
 func TestLargeFleetsAreProved(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	for name, shape := range fleetgen.Shapes() {
 		for _, size := range [][2]int{{4000, 4}, {3000, 30}, {300, 150}} {
 			t.Run(fmt.Sprint(name, size), func(t *testing.T) {

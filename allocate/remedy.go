@@ -64,10 +64,9 @@ func Remedies(ctx context.Context, p Problem, o Options) ([]Remedy, error) {
 	}
 	for i, shortage := range a.base.Shortages {
 		a.shortage = i
-		a.advise(shortage)
-	}
-	if a.err != nil {
-		return nil, a.err
+		if a.advise(shortage); a.err != nil {
+			return nil, a.err
+		}
 	}
 	return a.remedies, nil
 }
@@ -191,9 +190,6 @@ func (a *adviser) rolesServed() []int {
 // solve reports false if the changed problem is bad input, as when a returned node
 // makes two spread keys cross.
 func (a *adviser) solve(p Problem) (Result, bool) {
-	if a.err != nil {
-		return Result{}, false
-	}
 	result, err := Solve(a.ctx, p, a.options)
 	if _, badInput := errors.AsType[*source.Error](err); !badInput {
 		a.err = err
@@ -204,7 +200,7 @@ func (a *adviser) solve(p Problem) (Result, bool) {
 // offer keeps a remedy that fills more of the seats that matter most, some of them
 // in the group.
 func (a *adviser) offer(remedy Remedy) {
-	if remedy.Kind == "" {
+	if remedy.Kind == "" || a.err != nil {
 		return
 	}
 	result, ok := a.solve(remedy.Apply(a.problem))
@@ -242,7 +238,7 @@ func (a *adviser) trimmed(remedy Remedy) Remedy {
 	for _, node := range remedy.Add {
 		offered[node.Name] = true
 	}
-	if len(offered) == 0 {
+	if len(offered) == 0 || a.err != nil {
 		return Remedy{}
 	}
 	trial := withoutCosts(remedy.Apply(a.problem))

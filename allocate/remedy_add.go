@@ -44,7 +44,7 @@ func (a *adviser) addition(s Shortage, serves []int) Remedy {
 	}
 	var most Remedy
 	for _, remedy.NewDomains = range choices {
-		if len(most.Add) < wanted {
+		if len(most.Add) < wanted && a.err == nil {
 			remedy.Add = a.copies(template, wanted, remedy.NewDomains)
 			if useful := a.trimmed(remedy); len(useful.Add) > len(most.Add) {
 				most = useful
