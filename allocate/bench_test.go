@@ -68,9 +68,10 @@ func BenchmarkScaling(b *testing.B) {
 	}
 }
 
-// The same fleet and roles, with counts that fit and counts that do not.
+// The same fleet and roles, with counts that fit and counts that do not. Rack limits
+// that grow with the counts leave "spread" short at any useful demand.
 func BenchmarkYesAndNo(b *testing.B) {
-	for _, name := range []string{"models", "unique", "spread"} {
+	for _, name := range []string{"models", "unique"} {
 		for _, fits := range []bool{true, false} {
 			b.Run(fmt.Sprintf("%s/fits=%t", name, fits), func(b *testing.B) {
 				shape := fleetgen.Shapes()[name]

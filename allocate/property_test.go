@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/allocatetest"
 	"github.com/muster/muster/internal/fleetgen"
+	"github.com/muster/muster/internal/testplan"
 )
 
 func TestAgreesWithBruteForce(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 		// Several to a case, since this is the test that matters most.
 		for range 15 {
 			p := smallProblem(t)
-			s := score(t, p, solve(t, p))
+			s := testplan.Score(t, p, testplan.Solve(t, p))
 			var got []int64
 			for _, seats := range s.Seats {
 				got = append(got, int64(seats))
@@ -34,7 +35,7 @@ func TestResultIsProvedAndIgnoresOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProblem(t)
 		before := allocatetest.Describe(p)
-		if diff := cmp.Diff(solve(t, p), solve(t, allocatetest.Shuffled(p).Draw(t, "shuffled"))); diff != "" {
+		if diff := cmp.Diff(testplan.Solve(t, p), testplan.Solve(t, allocatetest.Shuffled(p).Draw(t, "shuffled"))); diff != "" {
 			t.Fatalf("the order changed the result:\n%s", diff)
 		}
 		if diff := cmp.Diff(before, allocatetest.Describe(p)); diff != "" {
@@ -46,11 +47,11 @@ func TestResultIsProvedAndIgnoresOrder(t *testing.T) {
 func TestSeedChangesOnlyTies(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, o := anyProblem(t), allocate.Options{Seed: rapid.Uint64().Draw(t, "seed")}
-		seeded := must(allocate.Solve(t.Context(), p, o))(t)
-		if score(t, p, seeded).Compare(score(t, p, solve(t, p))) != 0 {
+		seeded := testplan.Must(allocate.Solve(t.Context(), p, o))(t)
+		if testplan.Score(t, p, seeded).Compare(testplan.Score(t, p, testplan.Solve(t, p))) != 0 {
 			t.Fatal("the seeded plan is not as good")
 		}
-		again := must(allocate.Solve(t.Context(), allocatetest.Shuffled(p).Draw(t, "shuffled"), o))(t)
+		again := testplan.Must(allocate.Solve(t.Context(), allocatetest.Shuffled(p).Draw(t, "shuffled"), o))(t)
 		if diff := cmp.Diff(seeded, again); diff != "" {
 			t.Fatalf("one seed gave two results:\n%s", diff)
 		}
@@ -64,7 +65,7 @@ func TestAFreeNodeNeverHurts(t *testing.T) {
 			_, holds := n.Labels.Get(allocate.ProfileLabel)
 			return n.Role == "" && !holds && rapid.IntRange(0, 4).Draw(t, "drop") == 4
 		})
-		if with, less := score(t, p, solve(t, p)), score(t, fewer, solve(t, fewer)); with.Compare(less) < 0 {
+		if with, less := testplan.Score(t, p, testplan.Solve(t, p)), testplan.Score(t, fewer, testplan.Solve(t, fewer)); with.Compare(less) < 0 {
 			t.Fatalf("%+v with all nodes is worse than %+v with fewer", with, less)
 		}
 	})
@@ -73,9 +74,9 @@ func TestAFreeNodeNeverHurts(t *testing.T) {
 func TestAPlanFedBackChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProblem(t)
-		first := solve(t, p)
+		first := testplan.Solve(t, p)
 		next, gone := p.WithPrevious(first.Assignments)
-		second := must(allocate.Solve(t.Context(), next, allocate.Options{Seed: rapid.Uint64().Draw(t, "seed")}))(t)
+		second := testplan.Must(allocate.Solve(t.Context(), next, allocate.Options{Seed: rapid.Uint64().Draw(t, "seed")}))(t)
 		if diff := cmp.Diff(plan(first), plan(second)); diff != "" || gone != nil {
 			t.Fatalf("gone %v, plan:\n%s", gone, diff)
 		}
@@ -88,7 +89,7 @@ func TestAPlanFedBackChangesNothing(t *testing.T) {
 func TestCheckOnlyCountsHolders(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProblem(t)
-		checked := must(allocate.Solve(t.Context(), p, allocate.Options{CheckOnly: true, Prove: true}))(t)
+		checked := testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{CheckOnly: true, Prove: true}))(t)
 		if err := allocate.Verify(p, checked); err != nil {
 			t.Fatal(err)
 		}
@@ -96,29 +97,29 @@ func TestCheckOnlyCountsHolders(t *testing.T) {
 			_, holds := n.Labels.Get(allocate.ProfileLabel)
 			return n.Role == "" && !holds
 		})
-		if diff := cmp.Diff(solve(t, holders).Assignments, checked.Assignments); diff != "" {
+		if diff := cmp.Diff(testplan.Solve(t, holders).Assignments, checked.Assignments); diff != "" {
 			t.Fatal(diff)
 		}
 	})
 }
 
-// Only large fleets reach the scale models, and only wide costs the coarse windows.
+// Only large fleets reach the scale models, and only many roles the plain search.
 func TestLargeFleetsAreProved(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow under the race detector")
 	}
 	for name, shape := range fleetgen.Shapes() {
-		for _, size := range [][2]int{{4000, 4}, {3000, 30}, {300, 150}} {
+		for _, size := range [][2]int{{3000, 4}, {1500, 30}, {300, 260}} {
 			t.Run(fmt.Sprint(name, size), func(t *testing.T) {
 				t.Parallel()
 				p := fleetgen.Problem(shape, size[0], size[1], 7)
 				for i := range p.Roles {
 					p.Roles[i].Atomic = i%7 == 3
 				}
-				result := solve(t, p)
+				result := testplan.Solve(t, p)
 				slices.Reverse(p.Nodes)
 				slices.Reverse(p.Roles)
-				if again := must(allocate.Solve(t.Context(), p, allocate.Options{}))(t); !cmp.Equal(plan(result), plan(again)) {
+				if again := testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{}))(t); !cmp.Equal(plan(result), plan(again)) {
 					t.Error("the order changed the plan")
 				}
 			})

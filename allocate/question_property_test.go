@@ -12,11 +12,12 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/allocatetest"
+	"github.com/muster/muster/internal/testplan"
 	"github.com/muster/muster/profile"
 )
 
 func complete(t *rapid.T, p allocate.Problem) bool {
-	return must(allocate.Solve(t.Context(), p, allocate.Options{}))(t).Complete
+	return testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{}))(t).Complete
 }
 
 // completeProblem has many holders, some of them of shared profiles or oddly placed.
@@ -39,7 +40,7 @@ func completeProblem(t *rapid.T) allocate.Problem {
 		}
 	}
 	for {
-		result := must(allocate.Solve(t.Context(), p, allocate.Options{}))(t)
+		result := testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{}))(t)
 		if result.Complete {
 			t.Log("\n" + allocatetest.Describe(p))
 			return p
@@ -59,7 +60,7 @@ func TestCriticalAgreesWithASolvePerNode(t *testing.T) {
 				want = append(want, node.Name)
 			}
 		}
-		if diff := cmp.Diff(want, must(allocate.Critical(t.Context(), p))(t)); diff != "" {
+		if diff := cmp.Diff(want, testplan.Must(allocate.Critical(t.Context(), p))(t)); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -68,10 +69,10 @@ func TestCriticalAgreesWithASolvePerNode(t *testing.T) {
 func TestHeadroomIsTheLargestSurge(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := completeProblem(t)
-		for _, room := range must(allocate.Headroom(t.Context(), p))(t) {
+		for _, room := range testplan.Must(allocate.Headroom(t.Context(), p))(t) {
 			fits := func(extra int) bool {
 				surge := []allocate.Seats{{Role: room.Role, Count: extra}}
-				return must(allocate.Surge(t.Context(), p, surge, allocate.Options{}))(t).Complete
+				return testplan.Must(allocate.Surge(t.Context(), p, surge, allocate.Options{}))(t).Complete
 			}
 			if !fits(room.Count) || fits(room.Count+1) {
 				t.Fatalf("%+v: fits %t, one more fits %t", room, fits(room.Count), fits(room.Count+1))
@@ -84,9 +85,9 @@ func TestLossesAgreeWithRemovingEachRack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := completeProblem(t)
 		p.Nodes = append(p.Nodes, allocate.Node{Name: "away", Role: "other", Labels: profile.NewLabels(map[string]string{"rack": "r9"})})
-		for _, loss := range must(allocate.Losses(t.Context(), p, "rack"))(t) {
+		for _, loss := range testplan.Must(allocate.Losses(t.Context(), p, "rack"))(t) {
 			rest := without(p, func(n allocate.Node) bool { rack, _ := n.Labels.Get("rack"); return rack == loss.Value })
-			if diff := cmp.Diff(solve(t, rest).Shortages, loss.Shortages); diff != "" {
+			if diff := cmp.Diff(testplan.Solve(t, rest).Shortages, loss.Shortages); diff != "" {
 				t.Fatalf("without %s:\n%s", loss.Value, diff)
 			}
 		}
@@ -96,10 +97,10 @@ func TestLossesAgreeWithRemovingEachRack(t *testing.T) {
 func TestEveryRemedyGainsWhatItClaims(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := smallProblem(t)
-		before := solve(t, p)
-		for _, remedy := range must(allocate.Remedies(t.Context(), p, allocate.Options{}))(t) {
+		before := testplan.Solve(t, p)
+		for _, remedy := range testplan.Must(allocate.Remedies(t.Context(), p, allocate.Options{}))(t) {
 			changed := remedy.Apply(p)
-			after := solve(t, changed)
+			after := testplan.Solve(t, changed)
 			var want []allocate.Seats
 			for i, a := range after.Assignments {
 				if gain := before.Assignments[i].Missing() - a.Missing(); gain != 0 {
@@ -109,7 +110,7 @@ func TestEveryRemedyGainsWhatItClaims(t *testing.T) {
 			if diff := cmp.Diff(want, remedy.Effects); diff != "" {
 				t.Fatalf("%s:\n%s", remedy, diff)
 			}
-			if slices.Compare(score(t, changed, after).Seats, score(t, p, before).Seats) <= 0 {
+			if slices.Compare(testplan.Score(t, changed, after).Seats, testplan.Score(t, p, before).Seats) <= 0 {
 				t.Fatalf("%s: no better", remedy)
 			}
 		}
@@ -119,10 +120,10 @@ func TestEveryRemedyGainsWhatItClaims(t *testing.T) {
 func TestWhyAgreesWithTheProblem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := smallProblem(t)
-		result := solve(t, p)
+		result := testplan.Solve(t, p)
 		for i, node := range p.Nodes {
 			for _, role := range p.Roles {
-				answer := must(allocate.Why(t.Context(), p, result, node.Name, role.Name))(t)
+				answer := testplan.Must(allocate.Why(t.Context(), p, result, node.Name, role.Name))(t)
 				if has := slices.Contains(result.Nodes(role.Name), node.Name); has != (answer.Cause == allocate.Assigned) {
 					t.Fatal(answer)
 				}
@@ -132,7 +133,7 @@ func TestWhyAgreesWithTheProblem(t *testing.T) {
 				}
 				for bribe, tips := range map[int64]bool{answer.Cost + 1: true, answer.Cost - 1: false} {
 					bribed := withBribe(p, i, role.Name, bribe)
-					if slices.Contains(solve(t, bribed).Nodes(role.Name), node.Name) != tips {
+					if slices.Contains(testplan.Solve(t, bribed).Nodes(role.Name), node.Name) != tips {
 						t.Fatalf("%s, but a bribe of %d says otherwise", answer, bribe)
 					}
 				}
@@ -152,9 +153,9 @@ func withBribe(p allocate.Problem, node int, role string, weight int64) allocate
 func TestExplanationsAccountForEveryNode(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProblem(t)
-		result := solve(t, p)
-		all := must(allocate.Explain(t.Context(), p, result, allocate.ExplainOptions{}))(t)
-		few := must(allocate.Explain(t.Context(), allocatetest.Shuffled(p).Draw(t, "shuffled"), result, allocate.ExplainOptions{Misses: 2}))(t)
+		result := testplan.Solve(t, p)
+		all := testplan.Must(allocate.Explain(t.Context(), p, result, allocate.ExplainOptions{}))(t)
+		few := testplan.Must(allocate.Explain(t.Context(), allocatetest.Shuffled(p).Draw(t, "shuffled"), result, allocate.ExplainOptions{Misses: 2}))(t)
 		if result.Complete != (all == nil) {
 			t.Fatalf("complete is %t, with %d explanations", result.Complete, len(all))
 		}
@@ -178,7 +179,7 @@ func TestVerifyAcceptsNoWorsePlan(t *testing.T) {
 	rejected := 0
 	rapid.Check(t, func(t *rapid.T) {
 		p := smallProblem(t)
-		best := solve(t, p)
+		best := testplan.Solve(t, p)
 		// The best plan of a slightly different problem is a plausible forgery.
 		other := allocatetest.Shuffled(p).Draw(t, "copy")
 		for i := range other.Nodes {
@@ -188,9 +189,9 @@ func TestVerifyAcceptsNoWorsePlan(t *testing.T) {
 		for r := range other.Roles {
 			other.Roles[r].Priority += rapid.Int64Range(0, 1).Draw(t, "priority")
 		}
-		forged := solve(t, other)
+		forged := testplan.Solve(t, other)
 		got, err := allocate.Evaluate(p, forged.Assignments)
-		if err != nil || got.Compare(score(t, p, best)) == 0 {
+		if err != nil || got.Compare(testplan.Score(t, p, best)) == 0 {
 			return
 		}
 		forged.Cost, forged.Changes = got.Cost, nil

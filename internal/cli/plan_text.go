@@ -47,8 +47,10 @@ func (f reportFlags) shown(n, most int) int {
 	return most
 }
 
+const namesInARow = 8
+
 func (f reportFlags) names(names []string) string {
-	shown := make([]string, f.shown(len(names), 8))
+	shown := make([]string, f.shown(len(names), namesInARow))
 	for i := range shown {
 		shown[i] = prose.Name(names[i])
 	}
@@ -286,7 +288,11 @@ func (t planText) printMisses(x allocate.Explanation) {
 	rest := len(x.Misses) + x.MoreMisses
 	for _, cause := range causes.headings[:t.shown(len(causes.headings), prose.Shown)] {
 		nodes := causes.nodes[cause]
-		t.printf("      %s%s %s\n", t.names(nodes), prose.Agree(len(nodes), "", ": each"), cause)
+		names := t.names(nodes)
+		if x.MoreMisses > 0 && t.shown(len(nodes), namesInARow) < len(nodes) {
+			names += " at least" // those left out may be alike
+		}
+		t.printf("      %s%s %s\n", names, prose.Agree(len(nodes), "", ": each"), cause)
 		rest -= len(nodes)
 	}
 	if rest > 0 {

@@ -25,7 +25,7 @@ func Shapes() map[string]Shape {
 		"unique-short":  {Demand: 1.2, Unique: true},
 		"unique-spread": {Demand: 0.9, Unique: true, Spread: true},
 		"wide-costs":    {Demand: 0.9, Unique: true, Scatter: 1 << 20},
-		"replan":        {Demand: 0.9, Spread: true, Previous: true},
+		"reshuffled":    {Demand: 0.9, Spread: true, Previous: true},
 	}
 }
 

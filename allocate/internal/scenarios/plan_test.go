@@ -1,4 +1,4 @@
-package allocate_test
+package scenarios
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/testplan"
 	"github.com/muster/muster/profile"
 )
 
@@ -120,7 +121,7 @@ func TestBestPlan(t *testing.T) {
 			p := lists(t, c.nodes, c.roles)
 			for _, reverse := range []func(){func() {}, func() { slices.Reverse(p.Nodes) }, func() { slices.Reverse(p.Roles) }} {
 				reverse()
-				result := solve(t, p)
+				result := testplan.Solve(t, p)
 				expect(t, summary(result), c.want)
 				expect(t, result.Cost, c.cost)
 				expect(t, texts(result.Shortages), c.shortages)
@@ -137,12 +138,12 @@ func lists(t testing.TB, nodes, roles string) allocate.Problem {
 
 func TestARetryPicksTheSameNodesUnlessSeeded(t *testing.T) {
 	p := lists(t, `{name: a}, {name: b}, {name: c}`, `{name: web, count: 2}`)
-	first, seeded := summary(solve(t, p)), map[string]bool{}
+	first, seeded := summary(testplan.Solve(t, p)), map[string]bool{}
 	for seed := range uint64(30) {
 		i := seed % 3
 		p.Nodes[0], p.Nodes[i] = p.Nodes[i], p.Nodes[0]
-		expect(t, summary(solve(t, p)), first)
-		seeded[summary(must(allocate.Solve(t.Context(), p, allocate.Options{Seed: seed + 1}))(t))] = true
+		expect(t, summary(testplan.Solve(t, p)), first)
+		seeded[summary(testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{Seed: seed + 1}))(t))] = true
 	}
 	expect(t, seeded, map[string]bool{"web: a b": true, "web: a c": true, "web: b c": true})
 }
@@ -152,7 +153,7 @@ func TestAStaleRecordTakesNoNodeFromItsNewOwner(t *testing.T) {
 		p := lists(t, `{name: h1, `+held+`}, {name: h2}`, `{name: ours, count: 1}`)
 		p, gone := p.WithPrevious([]allocate.Assignment{{Role: "ours", Nodes: []string{"h1", "h0"}}})
 		expect(t, gone, []string{"h0"})
-		expect(t, solve(t, p).Changes, []allocate.Change{
+		expect(t, testplan.Solve(t, p).Changes, []allocate.Change{
 			{Kind: allocate.Lose, Node: "h1", From: "ours", Reason: "holds theirs"},
 			{Kind: allocate.Bind, Node: "h2", Role: "ours"},
 		})
@@ -164,7 +165,7 @@ func TestChanges(t *testing.T) {
 	  {name: idle}, {name: kept, previous: web, traits: [CUSTOM_WEB]}, {name: moved, previous: web, traits: [CUSTOM_DB]},
 	  {name: released, previous: retired}, {name: taken, previous: web, role: db}, {name: theirs, previous: other, role: other}`,
 		`{name: web, count: 2, traits: [CUSTOM_WEB]}, {name: db, count: 2, traits: [CUSTOM_DB]}`)
-	expect(t, solve(t, p).Changes, []allocate.Change{
+	expect(t, testplan.Solve(t, p).Changes, []allocate.Change{
 		{Kind: allocate.Bind, Node: "bound", Role: "web"},
 		{Kind: allocate.Lose, Node: "broken", From: "web", Reason: "is unavailable (fan)"},
 		{Kind: allocate.Keep, Node: "kept", Role: "web"},
@@ -176,7 +177,7 @@ func TestChanges(t *testing.T) {
 }
 
 func TestHoldersStayAndAreWarnedOf(t *testing.T) {
-	result := solve(t, lists(t, `{name: a, role: db, labels: {rack: r1}, traits: [CUSTOM_DB], cost: 2},
+	result := testplan.Solve(t, lists(t, `{name: a, role: db, labels: {rack: r1}, traits: [CUSTOM_DB], cost: 2},
 	  {name: b, role: db, labels: {rack: r1}, traits: [CUSTOM_DB], cost: 1},
 	  {name: c, role: db, labels: {rack: r2}}, {name: d, role: db, labels: {rack: r3}, traits: [CUSTOM_DB], cost: 9}`,
 		`{name: db, count: 2, traits: [CUSTOM_DB], spread: [{by: rack, max: 1}]}`))
@@ -189,7 +190,7 @@ func TestHoldersStayAndAreWarnedOf(t *testing.T) {
 }
 
 func TestAHolderThatSpellsItsRoleAnotherWayIsWarnedOf(t *testing.T) {
-	result := solve(t, lists(t, `{name: a, role: "Control "}, {name: b, labels: {profile: ceph_storage}}, {name: c, role: control2}`,
+	result := testplan.Solve(t, lists(t, `{name: a, role: "Control "}, {name: b, labels: {profile: ceph_storage}}, {name: c, role: control2}`,
 		`{name: control, count: 0}, {name: ceph, count: 0, profile: ceph-storage}`))
 	expect(t, summary(result), "ceph:; control:")
 	expect(t, texts(result.Warnings), []string{
@@ -208,7 +209,7 @@ func TestBestFit(t *testing.T) {
 		}
 		return list
 	}
-	expect(t, summary(solve(t, p.WithBestFit())), "db: c-medium; web: d-tiny")
+	expect(t, summary(testplan.Solve(t, p.WithBestFit())), "db: c-medium; web: d-tiny")
 	expect(t, costs(p.WithBestFit()), []int64{2_000_000, 2_000_000, 375_000, 78_125})
 	expect(t, costs(p.WithBestFit("gpus")), []int64{1_000_000, 200_000, 500_000, 1_000_000})
 	expect(t, costs(p), []int64{0, 0, 0, 0})
@@ -224,9 +225,9 @@ func TestJudge(t *testing.T) {
 		}
 		return verdict
 	}
-	result := solve(t, p)
+	result := testplan.Solve(t, p)
 	expect(t, fmt.Sprint(summary(result), " at ", result.Cost), "db: c at -3")
-	expect(t, must(allocate.Why(t.Context(), p, result, "a", "db"))(t).String(), "a cannot take db: it is refused: leased")
+	expect(t, testplan.Must(allocate.Why(t.Context(), p, result, "a", "db"))(t).String(), "a cannot take db: it is refused: leased")
 }
 
 // The questions solve without costs, which a judge must not notice.
@@ -238,7 +239,7 @@ func TestAJudgeAlwaysSeesTheNodeAsGiven(t *testing.T) {
 		}
 		return allocate.Verdict{}
 	}
-	expect(t, must(allocate.Critical(t.Context(), p))(t), []string{"a"})
+	expect(t, testplan.Must(allocate.Critical(t.Context(), p))(t), []string{"a"})
 }
 
 // One weight for each objective would need far more than 64 bits here.
@@ -256,6 +257,6 @@ func TestTheWholeRangeOfCostsIsExact(t *testing.T) {
 			{When: []profile.Condition{profile.Label("for", name)}, Weight: most}, {Weight: -most},
 		}})
 	}
-	got := score(t, p, solve(t, p))
+	got := testplan.Score(t, p, testplan.Solve(t, p))
 	expect(t, got, allocate.Score{Seats: slices.Repeat([]int{1}, size), Kept: size / 2, Cost: size*most - size/2})
 }

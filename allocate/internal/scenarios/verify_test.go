@@ -1,4 +1,4 @@
-package allocate_test
+package scenarios
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/internal/testplan"
 )
 
 // Its best plan is big: none; db: d1 holder; p1: marked; p2: none; web: cheap kept.
@@ -52,7 +53,7 @@ func TestVerifyRejects(t *testing.T) {
 	const big, db = 0, 1                                // among assignments and shortages alike
 	const cheap, d1, down, holder, kept = 0, 1, 2, 3, 4 // among changes
 	p := problem(t, audited)
-	expect(t, summary(solve(t, p)), "big:; db: d1 holder; p1: marked; p2:; web: cheap kept")
+	expect(t, summary(testplan.Solve(t, p)), "big:; db: d1 holder; p1: marked; p2:; web: cheap kept")
 
 	for _, c := range []struct {
 		want  string
@@ -114,7 +115,7 @@ func TestVerifyRejects(t *testing.T) {
 		{`on something that is not full`, giving("db holder")},
 	} {
 		t.Run(c.want, func(t *testing.T) {
-			result := solve(t, p)
+			result := testplan.Solve(t, p)
 			c.forge(&result)
 			err := allocate.Verify(p, result)
 			if _, rejected := errors.AsType[*allocate.PlanError](err); !rejected || !strings.Contains(err.Error(), c.want) {
@@ -126,7 +127,7 @@ func TestVerifyRejects(t *testing.T) {
 
 func TestShortagesMustAccountForEveryEmptySeat(t *testing.T) {
 	p := lists(t, `{name: a}, {name: b}`, `{name: r, count: 3}`)
-	result := must(allocate.Solve(t.Context(), p, allocate.Options{}))(t)
+	result := testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{}))(t)
 	giving("r a")(&result)
 	if err := allocate.Verify(p, result); err == nil || err.Error() != "the plan has 2 empty seats, but its shortages account for 1" {
 		t.Errorf("got %v", err)
@@ -135,7 +136,7 @@ func TestShortagesMustAccountForEveryEmptySeat(t *testing.T) {
 
 func TestVerifyAcceptsAWorsePlanWithoutAProof(t *testing.T) {
 	p := problem(t, audited)
-	result := solve(t, p)
+	result := testplan.Solve(t, p)
 	costing(14, giving("web dear kept"))(&result)
 	result.Proof = nil
 	if err := allocate.Verify(p, result); err != nil {

@@ -1,4 +1,4 @@
-package allocate_test
+package scenarios
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/fleetgen"
+	"github.com/muster/muster/internal/testplan"
 	"github.com/muster/muster/profile"
 	"github.com/muster/muster/traits"
 )
@@ -90,7 +91,7 @@ func TestAQuestionAboutAnUnknownNameIsRefused(t *testing.T) {
 		{"Surge", "alder", "db", `role "db" is not in the problem`},
 		{"Losses", "alder", "compute", `label "rack" is on no node; did you mean "racks"?`},
 	} {
-		if _, err := calls(solve(t, p), c[1], c[2])[c[0]](t.Context(), p); !errors.Is(err, source.Dangling) || err.Error() != c[3] {
+		if _, err := calls(testplan.Solve(t, p), c[1], c[2])[c[0]](t.Context(), p); !errors.Is(err, source.Dangling) || err.Error() != c[3] {
 			t.Errorf("%v: got %v", c, err)
 		}
 	}
@@ -130,7 +131,7 @@ func TestSpreadKeysMustNestAmongEligibleNodes(t *testing.T) {
 		t.Errorf("%s do not show the crossing: %v", got, err)
 	}
 	for _, outOfReach := range []string{"traits: [CUSTOM_OLD]", "unavailable: true", "role: other"} {
-		expect(t, len(solve(t, lists(t, grid+", "+outOfReach+"}", role)).Nodes("db")), 1)
+		expect(t, len(testplan.Solve(t, lists(t, grid+", "+outOfReach+"}", role)).Nodes("db")), 1)
 	}
 }
 
@@ -149,12 +150,12 @@ func (f *fuse) Err() error {
 
 // Wherever a call looks at its context, it may be told to stop.
 func TestCancellationIsNeverAnAnswer(t *testing.T) {
-	large := fleetgen.Problem(fleetgen.Shapes()["replan"], 3000, 12, 1)
+	large := fleetgen.Problem(fleetgen.Shapes()["reshuffled"], 3000, 12, 1)
 	small := problem(t, audited)
-	all := calls(solve(t, small), "dear", "web")
+	all := calls(testplan.Solve(t, small), "dear", "web")
 	stop := func(name string, p allocate.Problem) (places int) {
 		whole := &fuse{t.Context(), math.MaxInt}
-		must(all[name](whole, p))(t)
+		testplan.Must(all[name](whole, p))(t)
 		places = math.MaxInt - whole.left
 		for n := 0; n < places; n += 1 + places/40 {
 			if _, err := all[name](&fuse{t.Context(), n}, p); !errors.Is(err, context.Canceled) {
@@ -191,10 +192,10 @@ func TestConcurrentCallsAgreeAndLeaveTheirInputAlone(t *testing.T) {
 	complete := strings.NewReplacer("big, count: 2", "big, count: 1", "db, count: 3", "db, count: 2", "p2, count: 1", "p2, count: 0")
 	for _, text := range []string{audited, complete.Replace(audited)} {
 		p := problem(t, text)
-		result := solve(t, p)
+		result := testplan.Solve(t, p)
 		var group sync.WaitGroup
 		for name, ask := range calls(result, "dear", "web") {
-			want := must(ask(t.Context(), problem(t, text)))(t)
+			want := testplan.Must(ask(t.Context(), problem(t, text)))(t)
 			for range 4 {
 				group.Go(func() {
 					if got, err := ask(t.Context(), p); err != nil || !cmp.Equal(want, got) {
@@ -205,11 +206,11 @@ func TestConcurrentCallsAgreeAndLeaveTheirInputAlone(t *testing.T) {
 		}
 		p.WithBestFit()
 		p.WithPrevious(result.Assignments)
-		for _, remedy := range must(allocate.Remedies(t.Context(), p, allocate.Options{}))(t) {
+		for _, remedy := range testplan.Must(allocate.Remedies(t.Context(), p, allocate.Options{}))(t) {
 			remedy.Apply(p)
 		}
 		group.Wait()
 		expect(t, p, problem(t, text))
-		expect(t, result, solve(t, p))
+		expect(t, result, testplan.Solve(t, p))
 	}
 }

@@ -1,4 +1,4 @@
-package allocate_test
+package scenarios
 
 import (
 	"errors"
@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/internal/testplan"
 )
 
 func explain(t *testing.T, p allocate.Problem) allocate.Explanation {
 	t.Helper()
-	return must(allocate.Explain(t.Context(), p, solve(t, p), allocate.ExplainOptions{}))(t)[0]
+	return testplan.Must(allocate.Explain(t.Context(), p, testplan.Solve(t, p), allocate.ExplainOptions{}))(t)[0]
 }
 
 func TestAFailureAccountsForEveryNodeNearestFirst(t *testing.T) {
@@ -55,7 +56,7 @@ func TestHintsNameWhatWasMeant(t *testing.T) {
 func TestSurgeCountsOnlyFreeNodes(t *testing.T) {
 	p := lists(t, `{name: a, role: web}, {name: b, role: web}, {name: c, role: web}, {name: d}, {name: e}`, `{name: web, count: 3}`)
 	surge := func(count int) allocate.Result {
-		return must(allocate.Surge(t.Context(), p, []allocate.Seats{{Role: "web", Count: count}}, allocate.Options{}))(t)
+		return testplan.Must(allocate.Surge(t.Context(), p, []allocate.Seats{{Role: "web", Count: count}}, allocate.Options{}))(t)
 	}
 	expect(t, texts(surge(3).Shortages), []string{"web needs 6 nodes but can have only 5: a, b, c, d and e"})
 	expect(t, surge(3).Assignments[0].Missing(), 1)
@@ -65,7 +66,7 @@ func TestSurgeCountsOnlyFreeNodes(t *testing.T) {
 		{Kind: allocate.Keep, Node: "b", Role: "web", Holder: true},
 		{Kind: allocate.Keep, Node: "c", Role: "web", Holder: true},
 	})
-	expect(t, must(allocate.Headroom(t.Context(), p))(t), []allocate.Seats{{Role: "web", Count: 2}})
+	expect(t, testplan.Must(allocate.Headroom(t.Context(), p))(t), []allocate.Seats{{Role: "web", Count: 2}})
 }
 
 func TestCriticalNeedsACompletePlan(t *testing.T) {
@@ -98,8 +99,8 @@ func TestWhy(t *testing.T) {
 	} {
 		t.Run(string(c.cause), func(t *testing.T) {
 			p := lists(t, c.nodes, c.roles)
-			result := must(allocate.Solve(t.Context(), p, allocate.Options{CheckOnly: c.cause == allocate.OnlyChecked}))(t)
-			answer := must(allocate.Why(t.Context(), p, result, "n", "r"))(t)
+			result := testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{CheckOnly: c.cause == allocate.OnlyChecked}))(t)
+			answer := testplan.Must(allocate.Why(t.Context(), p, result, "n", "r"))(t)
 			expect(t, answer.Cause, c.cause)
 			expect(t, answer.String(), c.want)
 		})
@@ -139,7 +140,7 @@ func TestRemedies(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			expect(t, texts(must(allocate.Remedies(t.Context(), lists(t, c.nodes, c.roles), allocate.Options{}))(t)), c.want)
+			expect(t, texts(testplan.Must(allocate.Remedies(t.Context(), lists(t, c.nodes, c.roles), allocate.Options{}))(t)), c.want)
 		})
 	}
 }
