@@ -95,7 +95,7 @@ func TestASpareDoesNotKeepAPairWaiting(t *testing.T) {
 func TestAnUnknownSizeIsUndecided(t *testing.T) {
 	p := launch.Problem{Catalog: oneCloud(limit(profile.CPUs, 100), imagemap.Size{Flavor: "large"}, 0), Requests: requests("build")}
 	expect(t, plan(t, p, launch.Options{}).Requests,
-		"undecided [north/main: the pool limits cpus, and how much of it goes to build is not known without the provider's flavors]")
+		"undecided [north/main: the pool limits cpus, and how much of it goes to build is not known without the provider's flavors or stated uses]")
 }
 
 func TestPoolPriority(t *testing.T) {

@@ -134,7 +134,7 @@ func (r Reason) String() string {
 	case ImageMissing:
 		text = "the image of " + labels + " is not ready"
 	case UnknownSize:
-		text = fmt.Sprintf("the %s limits %s, and how much of it goes to %s is not known without the provider's flavors", r.Scope, prose.Name(r.Resource), labels)
+		text = fmt.Sprintf("the %s limits %s, and how much of it goes to %s is not known without the provider's flavors or stated uses", r.Scope, prose.Name(r.Resource), labels)
 	case RequestsWait:
 		text = fmt.Sprintf("what the %s has left of %s is kept for the requests that wait", r.Scope, prose.Name(r.Resource))
 	case OutOfSteps:

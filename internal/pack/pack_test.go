@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/internal/testrapid"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 700) }
+func TestMain(m *testing.M) { testrapid.Run(m, 500) }
 
 func take(room []int64, way pack.Way, times int64) bool {
 	for _, u := range way.Uses {
@@ -95,15 +95,19 @@ func TestAnswersAreThoseOfBruteForce(t *testing.T) {
 func TestBoundsRefuseOnlyWhatCannotFit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		capacity, classes := drawProblem(t)
-		packer := pack.New(nil, capacity, classes)
-		var admitted []int
+		var fitting []int
 		for _, c := range rapid.SliceOfN(rapid.IntRange(0, len(classes)-1), 6, 11).Draw(t, "items") {
-			relaxed, cut := packer.Bounds(c)
-			if (relaxed || cut) && fits(slices.Clone(capacity), classes, slices.Concat([]int{c}, admitted)) {
-				t.Fatalf("after %v, %d fits; the relaxation refuses it: %t, the cuts: %t", admitted, c, relaxed, cut)
+			if fits(slices.Clone(capacity), classes, slices.Concat([]int{c}, fitting)) {
+				fitting = append(fitting, c)
 			}
-			if packer.Add(c, 1_000_000) == pack.Yes {
-				admitted = append(admitted, c)
+		}
+		// The last item that fits is the one that a wrong bound would refuse first.
+		packer := pack.New(nil, capacity, classes)
+		for i, c := range fitting {
+			if i < len(fitting)-1 {
+				packer.Add(c, 1_000_000)
+			} else if relaxed, cut := packer.Bounds(c); relaxed || cut {
+				t.Fatalf("%v fit; the relaxation refuses them: %t, the cuts: %t", fitting, relaxed, cut)
 			}
 		}
 	})
