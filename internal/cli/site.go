@@ -121,17 +121,17 @@ func (s site) printDiagnostics(e *env) {
 }
 
 type wireOffer struct {
-	Label     string         `json:"label"`
-	Provider  string         `json:"provider"`
-	Pool      string         `json:"pool"`
-	Kind      imagemap.Kind  `json:"kind"`
-	Image     string         `json:"image"`
-	Flavor    string         `json:"flavor"`
-	Off       bool           `json:"off,omitempty"`
-	Servers   int            `json:"servers"`
-	Values    wireSize `json:"values,omitempty"`
-	Overrides wireSize `json:"overrides,omitempty"`
-	Summary   string         `json:"summary"`
+	Label     string        `json:"label"`
+	Provider  string        `json:"provider"`
+	Pool      string        `json:"pool"`
+	Kind      imagemap.Kind `json:"kind"`
+	Image     string        `json:"image"`
+	Flavor    string        `json:"flavor"`
+	Off       bool          `json:"off,omitempty"`
+	Servers   int           `json:"servers"`
+	Values    wireSize      `json:"values,omitempty"`
+	Overrides wireSize      `json:"overrides,omitempty"`
+	Summary   string        `json:"summary"`
 }
 
 func toWireOffer(o *imagemap.Offer) *wireOffer {
