@@ -1,0 +1,101 @@
+package adapter
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/prose"
+)
+
+// stages are the writes that take a fleet to a plan, in the order that they run.
+// They follow from the difference between the two alone, which is why running
+// again after a crash converges.
+type stages struct {
+	leftovers, claims, tags, releases []Change
+}
+
+func (s stages) all() []Change { return slices.Concat(s.leftovers, s.claims, s.tags, s.releases) }
+
+func checkRoles(roles []allocate.Role, o Options) error {
+	var report source.Report
+	for _, role := range roles {
+		if role.Profile == "" && role.Count > 0 && !o.KeepClaims {
+			report.Errorf(role.Source, source.Missing,
+				"role %q has no profile to write, so applying it would leave no trace; give it one, or keep the claims", role.Name)
+		}
+	}
+	return report.Err()
+}
+
+func stagesOf(nodes []Node, roles []allocate.Role, plan []allocate.Assignment, o Options) (s stages, _ error) {
+	byName, profiles := map[string]Node{}, map[string]string{}
+	for _, node := range nodes {
+		byName[node.Name] = node
+	}
+	for _, role := range roles {
+		profiles[role.Name] = role.Profile
+	}
+	var report source.Report
+	for _, assignment := range plan {
+		profile, listed := profiles[assignment.Role]
+		if !listed {
+			report.Errorf(source.Position{}, source.Dangling, "the plan has the role %q, which is not among the roles", assignment.Role)
+		}
+		var assigned []Node
+		for _, name := range assignment.Nodes {
+			node, found := byName[name]
+			if assigned = append(assigned, node); !found {
+				report.Errorf(source.Position{}, source.Dangling,
+					"the plan gives %s the node %s, which the service does not have", prose.Name(assignment.Role), prose.Name(name))
+			}
+		}
+		s.addRole(assignment, profile, assigned, o)
+	}
+	slices.SortFunc(s.claims, byNode)
+	slices.SortFunc(s.tags, byNode)
+	slices.SortFunc(s.releases, byNode)
+
+	for _, node := range nodes {
+		change := Change{Action: Releasing, Node: node, Claim: node.Claim}
+		i, planned := slices.BinarySearchFunc(s.claims, change, byNode)
+		if reused := planned && s.claims[i].Claim == node.Claim; node.Claim.Owner == o.Owner && !node.Claim.Keep && !reused {
+			s.leftovers = append(s.leftovers, change)
+		}
+	}
+	return s, report.Err()
+}
+
+func (s *stages) addRole(assignment allocate.Assignment, profile string, nodes []Node, o Options) {
+	kept := func(node Node) bool { return node.Claim.Keep && node.Claim.Owner == o.Owner }
+	unclaimedSeats := assignment.Count
+	for _, node := range nodes {
+		if node.InUse || kept(node) {
+			unclaimedSeats--
+		}
+	}
+	for _, node := range nodes {
+		if node.InUse {
+			continue
+		}
+		change := Change{Node: node, Claim: Claim{Owner: o.Owner, Role: assignment.Role}}
+		untagged := profile != "" && node.profile() != profile
+		switch {
+		case kept(node):
+			change.Claim = node.Claim
+		case o.KeepClaims && unclaimedSeats > 0 && !slices.Contains(assignment.Surplus, node.Name):
+			change.Claim.Keep = true
+			s.claims = append(s.claims, change.as(Claiming))
+			unclaimedSeats--
+		case untagged:
+			s.claims, s.releases = append(s.claims, change.as(Claiming)), append(s.releases, change.as(Releasing))
+		}
+		if untagged {
+			change.Profile = profile
+			s.tags = append(s.tags, change.as(Tagging))
+		}
+	}
+}
+
+func byNode(a, b Change) int { return cmp.Compare(a.Node.Name, b.Node.Name) }

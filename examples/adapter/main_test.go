@@ -1,0 +1,24 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/muster/muster/allocate/adapter/adaptertest"
+)
+
+func Example() {
+	main()
+	// Output:
+	// db: [ash] web: [birch] writes: 6
+	// db: [ash] web: [birch] writes: 0
+}
+
+func TestConformance(t *testing.T) {
+	dir := t.TempDir()
+	if err := populate(dir); err != nil {
+		t.Fatal(err)
+	}
+	if err := adaptertest.Check(t.Context(), adaptertest.Subject{Fleet: directory(dir), Nodes: []string{"ash", "birch"}}); err != nil {
+		t.Error(err)
+	}
+}
