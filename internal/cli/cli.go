@@ -36,7 +36,7 @@ type command struct {
 }
 
 // An action that returns an error has status badInput, unless it gives another
-// than yes or the time ran out.
+// than yes, the time ran out or a service failed.
 type action func(e *env, args []string) (status, error)
 
 // An env is what a running command can reach.
@@ -45,6 +45,8 @@ type env struct {
 	stdin    io.Reader
 	out, err io.Writer
 	json     bool
+	service  serviceFlags
+	progress progressLine
 }
 
 // A usageError is a fault in the command line itself.
@@ -57,7 +59,7 @@ func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(fo
 // Run runs one command line, without the program's name, and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	out := bufio.NewWriter(stdout)
-	e := &env{ctx: ctx, stdin: stdin, out: out, err: stderr}
+	e := &env{ctx: ctx, stdin: stdin, out: out, err: stderr, progress: newProgressLine(stderr)}
 	result := e.dispatch(args)
 	if err := out.Flush(); err != nil {
 		e.printError(err)
@@ -94,6 +96,9 @@ func (e *env) run(c command, args []string) status {
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&e.json, "json", false, "print JSON, for programs")
 	timeout := flags.Duration("timeout", 0, "give up with status 3 after this `duration`, such as 30s")
+	if readsService(c.name) {
+		e.service.declare(flags)
+	}
 	act := c.setup(flags)
 
 	result := yes
@@ -101,6 +106,7 @@ func (e *env) run(c command, args []string) status {
 	if err == nil {
 		result, err = e.within(*timeout, act, args)
 	}
+	_, ofService := errors.AsType[serviceError](err)
 	switch _, usage := errors.AsType[usageError](err); {
 	case err == nil:
 		return result
@@ -109,6 +115,9 @@ func (e *env) run(c command, args []string) status {
 		return yes
 	case e.ctx.Err() != nil && errors.Is(err, e.ctx.Err()):
 		e.printError(fmt.Errorf("undecided: %w", err))
+		return undecided
+	case ofService:
+		e.printError(err)
 		return undecided
 	case usage:
 		e.printError(err)

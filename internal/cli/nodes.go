@@ -18,13 +18,14 @@ func nodesCommand() command {
 	return command{
 		name: "nodes", arguments: "FILE...", summary: "show the fleet as muster sees it, after inspection rules",
 		about: `
-Lists the nodes in the files, in order of name, after inspection rules have run.
-With --json it prints all that is known of them in muster's own format, which
-every other command reads.
+Lists the nodes in the files or of a live service, in order of name, after
+inspection rules have run. With --json it prints all that is known of them in
+muster's own format, which every other command reads.
 
 Examples:
   muster nodes nodes.json inspection/ rules.json
-  baremetal node list --long -f json | muster nodes - --json > fleet.json`,
+  baremetal node list --long -f json | muster nodes - --json > fleet.json
+  muster nodes --ironic http://127.0.0.1:6385 --json > fleet.json`,
 		setup: func(*flag.FlagSet) action {
 			return func(e *env, paths []string) (status, error) {
 				loaded, err := e.load(paths, load.Options{})

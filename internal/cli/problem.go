@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"strconv"
@@ -48,25 +49,41 @@ func parseSeats(text string) (allocate.Seats, error) {
 // load reads the files, and refuses a saved plan among them.
 func (e *env) load(paths []string, o load.Options) (load.Loaded, error) {
 	loaded, err := e.loadWithPlans(paths, o)
+	return loaded, cmp.Or(refusePlans(loaded), err)
+}
+
+func refusePlans(loaded load.Loaded) error {
 	if len(loaded.Plans) > 0 {
-		return load.Loaded{}, usagef("%s is a saved plan; to start from it, use --previous", loaded.Plans[0].File)
+		return usagef("%s is a saved plan; to start from it, use --previous", loaded.Plans[0].File)
 	}
-	return loaded, err
+	return nil
 }
 
 func (e *env) loadWithPlans(paths []string, o load.Options) (load.Loaded, error) {
+	read := e.loadFiles
+	if e.service.given() {
+		read = e.loadLive
+	}
+	loaded, warnings, err := read(paths, o)
+	e.warn(append(warnings, inspectionFailures(loaded)...))
+	return loaded, err
+}
+
+func (e *env) loadFiles(paths []string, o load.Options) (load.Loaded, []source.Diagnostic, error) {
 	files, err := e.readFiles(paths)
 	if err != nil {
-		return load.Loaded{}, err
+		return load.Loaded{}, nil, err
 	}
-	loaded, warnings, err := load.Files(files, o)
+	return load.Files(files, o)
+}
+
+func inspectionFailures(loaded load.Loaded) (warnings []source.Diagnostic) {
 	for _, outcome := range loaded.Outcomes {
 		if outcome.Failure != "" {
 			warnings = append(warnings, source.Diagnostic{Message: "node " + strconv.Quote(outcome.Node) + " failed inspection: " + outcome.Failure})
 		}
 	}
-	e.warn(warnings)
-	return loaded, err
+	return warnings
 }
 
 // problem reads the files and applies the flags.
@@ -78,27 +95,38 @@ func (f *problemFlags) problem(e *env, paths []string) (load.Loaded, error) {
 	return f.apply(e, loaded)
 }
 
+const noRoles = "there are no roles to fill; give a file with roles, or --role PROFILE=COUNT"
+
 func (f *problemFlags) apply(e *env, loaded load.Loaded) (load.Loaded, error) {
 	if len(loaded.Problem.Roles) == 0 {
-		e.warnf("there are no roles to fill; give a file with roles, or --role PROFILE=COUNT")
+		e.warnf(noRoles)
 	}
 	if f.bestFit {
 		loaded.Problem = loaded.Problem.WithBestFit()
 	}
-	if f.previous == "" {
-		return loaded, nil
-	}
-	file, err := e.readFile(f.previous)
-	if err != nil {
-		return loaded, err
-	}
-	previous, warnings, err := planfile.ReadPlan(file)
-	if e.warn(warnings); err != nil {
+	previous, err := f.previousPlan(e)
+	if previous == nil {
 		return loaded, err
 	}
 	var gone []string
-	if loaded.Problem, gone = loaded.Problem.WithPrevious(previous.Assignments); gone != nil {
-		e.warnf("%s: the fleet no longer has %s", file.Name, prose.Names(gone))
+	if loaded.Problem, gone = loaded.Problem.WithPrevious(previous); gone != nil {
+		e.warnf("%s: the fleet no longer has %s", f.previous, prose.Names(gone))
 	}
 	return loaded, nil
+}
+
+// previousPlan returns nil if the flags name none.
+func (f *problemFlags) previousPlan(e *env) ([]allocate.Assignment, error) {
+	if f.previous == "" {
+		return nil, nil
+	}
+	file, err := e.readFile(f.previous)
+	if err != nil {
+		return nil, err
+	}
+	previous, warnings, err := planfile.ReadPlan(file)
+	if e.warn(warnings); err != nil {
+		return nil, err
+	}
+	return orEmpty(previous.Assignments), nil
 }

@@ -1,0 +1,179 @@
+package openstack
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/muster/muster/allocate/adapter"
+	"github.com/muster/muster/config/source"
+)
+
+// A client makes the requests to one service. It reads replies as raw JSON, because
+// rules and readers need the fields that gophercloud's types leave out.
+type client struct {
+	name     string
+	api      gophercloud.ServiceClient
+	base     string
+	headers  map[string]string
+	secrets  []string
+	timeout  time.Duration
+	pageSize int
+}
+
+// at returns a client that asks for another microversion.
+func (c *client) at(microversion string) *client {
+	other := *c
+	other.api.Microversion = microversion
+	return &other
+}
+
+// do sends body as JSON unless it is nil, and decodes into reply unless that is.
+func (c *client) do(ctx context.Context, method, path string, body, reply any) error {
+	limited, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	data, err := c.exchange(limited, method, path, gophercloud.RequestOpts{JSONBody: body})
+	if err != nil {
+		return c.classify(ctx, c.title(method, path), err)
+	}
+	if reply != nil && json.Unmarshal(data, reply) != nil {
+		return fmt.Errorf("%s: the reply is not the JSON that this API gives", c.title(method, path))
+	}
+	return nil
+}
+
+func (c *client) title(method, path string) string {
+	return c.name + ": " + method + " " + c.base + path
+}
+
+func (c *client) exchange(ctx context.Context, method, path string, o gophercloud.RequestOpts) ([]byte, error) {
+	headers := map[string]string{}
+	maps.Copy(headers, c.headers)
+	maps.Copy(headers, o.MoreHeaders)
+	o.MoreHeaders, o.KeepResponseBody = headers, true
+	o.OkCodes = []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}
+	response, err := c.api.Request(ctx, method, c.base+path, &o)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(response.Body)
+	if err = errors.Join(err, response.Body.Close()); err != nil {
+		return nil, &url.Error{Op: method, Err: err}
+	}
+	return data, nil
+}
+
+func (c *client) get(ctx context.Context, path string, reply any) error {
+	return c.do(ctx, http.MethodGet, path, nil, reply)
+}
+
+// getPart is get for one of the many reads that make up a listing. It tries a few
+// times, so that one hiccup does not make the caller repeat all of them.
+func (c *client) getPart(ctx context.Context, path string, reply any) error {
+	for attempt := 1; ; attempt++ {
+		if err := c.get(ctx, path, reply); attempt == 3 || !errors.Is(err, adapter.TryAgain) {
+			return err
+		}
+		select {
+		case <-time.After(time.Duration(attempt) * 50 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// list returns every item under a key of a paged reply. It asks for each page by
+// marker and never follows a link, which may drop a query or name another host.
+func (c *client) list(ctx context.Context, path, key, idKey string) (items []json.RawMessage, _ error) {
+	query, get := url.Values{"limit": {strconv.Itoa(c.pageSize)}}, c.get
+	seen := map[string]bool{}
+	for {
+		var page map[string]json.RawMessage
+		var found []json.RawMessage
+		err := get(ctx, path+"?"+query.Encode(), &page)
+		switch status := statusOf(err); {
+		case query.Has("marker") && (status == http.StatusNotFound || status == http.StatusBadRequest):
+			return nil, fmt.Errorf("%s: %w: the last item of a page was deleted", c.title(http.MethodGet, path), adapter.TryAgain)
+		case status == http.StatusNotFound, err == nil && json.Unmarshal(page[key], &found) != nil:
+			return nil, fmt.Errorf("%s: there is no list of %s; is this the URL of %s?", c.title(http.MethodGet, path), key, c.name)
+		case err != nil:
+			return nil, err
+		}
+		before := len(items)
+		for _, item := range found {
+			id := text(item, idKey)
+			if id == "" {
+				return nil, fmt.Errorf("%s: one of the %s has no %s", c.title(http.MethodGet, path), key, idKey)
+			}
+			if query.Set("marker", id); !seen[id] {
+				items, seen[id] = append(items, item), true
+			}
+		}
+		switch {
+		case len(found) == 0 || !hasNext(page, key):
+			return items, nil
+		case len(items) == before:
+			return nil, fmt.Errorf("%s: the service gives the same page again", c.title(http.MethodGet, path))
+		}
+		get = c.getPart
+	}
+}
+
+func hasNext(page map[string]json.RawMessage, key string) bool {
+	var next string
+	var links []struct{ Rel string }
+	return json.Unmarshal(page["next"], &next) == nil && next != "" ||
+		json.Unmarshal(page[key+"_links"], &links) == nil && slices.Contains(links, struct{ Rel string }{"next"})
+}
+
+// text returns a member of a JSON object, or "" if there is none that is text.
+func text(object json.RawMessage, key string) (value string) {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(object, &members) != nil || json.Unmarshal(members[key], &value) != nil {
+		return ""
+	}
+	return value
+}
+
+var uuidForm = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+
+// checkID keeps anything but a UUID out of a path. Escaping would not do: these
+// services decode %2F before they route.
+func (c *client) checkID(id string) error {
+	if !uuidForm.MatchString(id) {
+		return fmt.Errorf("%s: %w: %q is not a UUID", c.name, adapter.Gone, id)
+	}
+	return nil
+}
+
+// uuidOf returns the same UUID for the same parts. Services hold these, so the
+// recipe must never change.
+func uuidOf(parts ...string) string {
+	digest := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(digest, "%d:%s", len(part), part)
+	}
+	b := digest.Sum(nil)
+	b[6], b[8] = b[6]&0x0f|0x50, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:16])
+}
+
+// unplaced drops lines and columns, which mean nothing in a reply that nobody sees.
+func unplaced(diagnostics []source.Diagnostic) []source.Diagnostic {
+	for i := range diagnostics {
+		diagnostics[i].Position = source.Position{File: diagnostics[i].Position.File}
+	}
+	return diagnostics
+}

@@ -1,0 +1,243 @@
+package openstack
+
+import (
+	"context"
+	"crypto/sha512"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"maps"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+
+	"github.com/muster/muster/allocate/adapter"
+	"github.com/muster/muster/imagemap"
+	"github.com/muster/muster/internal/secret"
+)
+
+// Glance is an [adapter.ImageStore], and a source of metadata definitions.
+type Glance struct{ client *client }
+
+// NewGlance connects to version 2 of Glance's API.
+func NewGlance(ctx context.Context, e Endpoint) (*Glance, error) {
+	c, err := e.connect(ctx, service{"Glance", "image", "v2", "", openstack.NewImageV2})
+	if err != nil {
+		return nil, err
+	}
+	return &Glance{c}, nil
+}
+
+type glanceImage struct {
+	ID, Name, Status string
+	Created          time.Time `json:"created_at"`
+	Size             int64
+	Algorithm        string `json:"os_hash_algo"`
+	Hash             string `json:"os_hash_value"`
+}
+
+func (g glanceImage) state() imagemap.ImageState {
+	switch g.Status {
+	case "active":
+		return imagemap.Ready
+	case "queued", "saving", "uploading", "importing":
+		return imagemap.Pending
+	}
+	return imagemap.Failed
+}
+
+// isBuiltIn tells an image's own fields from its properties, which sit beside them.
+func isBuiltIn(key string) bool {
+	switch key {
+	case "id", "name", "status", "visibility", "protected", "owner", "tags", "size", "virtual_size", "min_ram", "min_disk",
+		"disk_format", "container_format", "checksum", "os_hash_algo", "os_hash_value", "os_hidden", "created_at", "updated_at",
+		"self", "file", "schema", "direct_url", "locations", "stores":
+		return true
+	}
+	return false
+}
+
+// Images implements [adapter.ImageStore]. The metadata is the images' properties.
+func (g *Glance) Images(ctx context.Context) ([]adapter.Image, error) {
+	items, err := g.client.list(ctx, "images", "images", "id")
+	if err != nil {
+		return nil, err
+	}
+	images := make([]adapter.Image, len(items))
+	for i, item := range items {
+		image, metadata, err := readImage(item)
+		if err != nil {
+			return nil, err
+		}
+		images[i] = adapter.Image{ID: image.ID, Name: image.Name, State: image.state(), Created: image.Created, Metadata: masked(metadata)}
+	}
+	return images, nil
+}
+
+func readImage(item json.RawMessage) (image glanceImage, metadata map[string]string, _ error) {
+	var members map[string]json.RawMessage
+	err := json.Unmarshal(item, &members)
+	metadata = map[string]string{}
+	for key, member := range members {
+		var value string
+		if !isBuiltIn(key) && json.Unmarshal(member, &value) == nil {
+			metadata[key] = value
+			delete(members, key) // or a property "Size" would be read as the field
+		}
+	}
+	if item, _ = json.Marshal(members); errors.Join(err, json.Unmarshal(item, &image)) != nil {
+		return image, nil, fmt.Errorf("the image %q in Glance is not as the API describes one", text(item, "id"))
+	}
+	return image, metadata, nil
+}
+
+// masked hides the values whose keys are those of credentials.
+func masked(metadata map[string]string) map[string]string {
+	for key := range metadata {
+		if secret.IsKey(key) {
+			metadata[key] = secret.Mask
+		}
+	}
+	return metadata
+}
+
+// DeleteImage implements [adapter.ImageStore].
+func (g *Glance) DeleteImage(ctx context.Context, id string) error {
+	if err := g.client.checkID(id); err != nil {
+		return err
+	}
+	return g.client.do(ctx, http.MethodDelete, "images/"+id, nil, nil)
+}
+
+// Upload implements [adapter.ImageStore]. The image's ID follows from the order's
+// key, so Glance itself refuses a second one. The bytes that it stored are checked
+// against those that were sent.
+func (g *Glance) Upload(ctx context.Context, order adapter.ImageOrder) (string, error) {
+	// Glance never lets an ID be used again, so a key has a series of them.
+	const series = 1000
+	for n := range series {
+		image, err := g.findOrCreate(ctx, uuidOf("glance", order.Key, strconv.Itoa(n)), order)
+		switch {
+		case err != nil:
+			return "", err
+		case image.state() == imagemap.Failed:
+			continue
+		case image.Status == "queued":
+			err = g.send(ctx, image.ID, order)
+		case image.Status != "active":
+			err = fmt.Errorf("%w: the image %s is still %s", adapter.TryAgain, image.ID, image.Status)
+		}
+		if err != nil {
+			return "", err
+		}
+		return image.ID, nil
+	}
+	return "", fmt.Errorf("the image %q has been uploaded and deleted %d times", order.Name, series)
+}
+
+func (g *Glance) findOrCreate(ctx context.Context, id string, order adapter.ImageOrder) (image glanceImage, err error) {
+	if order.Format == "" {
+		return image, fmt.Errorf("%w: Glance needs to know the format of %q", adapter.Unsupported, order.Name)
+	}
+	body := map[string]string{"id": id, "name": order.Name, "disk_format": order.Format, "container_format": "bare"}
+	for key := range order.Metadata {
+		if _, taken := body[key]; taken {
+			return image, fmt.Errorf("%w: the metadata of %q has the key %q, which is the image's own", adapter.Unsupported, order.Name, key)
+		}
+	}
+	maps.Copy(body, order.Metadata)
+	// It takes two refusals to give up on an ID, so that a stray 409 skips none.
+	for range 2 {
+		if err = g.client.do(ctx, http.MethodPost, "images", body, nil); statusOf(err) != http.StatusConflict {
+			return glanceImage{ID: id, Status: "queued"}, err
+		}
+		if image, err = g.read(ctx, id); !errors.Is(err, adapter.Gone) {
+			return image, err
+		}
+	}
+	return glanceImage{ID: id, Status: "deleted"}, nil
+}
+
+func (g *Glance) read(ctx context.Context, id string) (glanceImage, error) {
+	var item json.RawMessage
+	if err := g.client.get(ctx, "images/"+id, &item); err != nil {
+		return glanceImage{}, err
+	}
+	image, _, err := readImage(item)
+	return image, err
+}
+
+func (g *Glance) send(ctx context.Context, id string, order adapter.ImageOrder) error {
+	data, err := order.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = data.Close() }() // it was only read
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
+	body := &meter{data: data, digest: sha512.New(), patience: g.client.timeout, stalled: time.AfterFunc(g.client.timeout, cancel)}
+	defer body.stalled.Stop()
+
+	path := "images/" + id + "/file"
+	_, err = g.client.exchange(limited, http.MethodPut, path,
+		gophercloud.RequestOpts{RawBody: body, MoreHeaders: map[string]string{"Content-Type": "application/octet-stream"}})
+	size, sum, readErr := body.result()
+	switch {
+	case readErr != nil:
+		return fmt.Errorf("reading %s: %w", order.Name, readErr)
+	case err != nil && limited.Err() != nil:
+		return g.client.classify(ctx, g.client.title(http.MethodPut, path), context.DeadlineExceeded)
+	case err != nil:
+		if err = g.client.classify(ctx, g.client.title(http.MethodPut, path), err); statusOf(err) == http.StatusConflict {
+			return rekind(err, adapter.TryAgain) // another caller is sending it
+		}
+		return err
+	}
+	image, err := g.read(ctx, id)
+	if err != nil || image.Status == "active" && image.Size == size && (image.Algorithm != "sha512" || image.Hash == sum) {
+		return err
+	}
+	if image.Status == "active" {
+		if err := g.DeleteImage(ctx, id); err != nil {
+			return fmt.Errorf("the image %s differs from what was sent, and is still there: %s", id, err.Error())
+		}
+	}
+	return fmt.Errorf("%w: Glance did not store the image as it was sent", adapter.TryAgain)
+}
+
+// A meter sums up the bytes that pass, and puts off a time-out for as long as they do.
+type meter struct {
+	data     io.Reader
+	patience time.Duration
+	stalled  *time.Timer
+
+	mu     sync.Mutex // a transport may still be reading when the reply has come
+	digest hash.Hash
+	size   int64
+	err    error
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.data.Read(p)
+	m.stalled.Reset(m.patience)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.digest.Write(p[:n])
+	if m.size += int64(n); err != io.EOF {
+		m.err = err
+	}
+	return n, err
+}
+
+func (m *meter) result() (size int64, sum string, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.size, hex.EncodeToString(m.digest.Sum(nil)), m.err
+}

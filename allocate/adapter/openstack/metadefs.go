@@ -1,0 +1,45 @@
+package openstack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/allocate/adapter"
+	"github.com/muster/muster/config/schema"
+	"github.com/muster/muster/config/source"
+)
+
+// Metadefs returns the schemas of every namespace, as [schema.ReadMetadefs] reads
+// them. A namespace that it refuses is left out, with a warning.
+func (g *Glance) Metadefs(ctx context.Context, o schema.MetadefOptions) ([]schema.Schema, []source.Diagnostic, error) {
+	items, err := g.client.list(ctx, "metadefs/namespaces", "namespaces", "namespace")
+	if err != nil {
+		return nil, nil, err
+	}
+	var schemas []schema.Schema
+	var report source.Report
+	for _, item := range items {
+		name := text(item, "namespace")
+		at := source.Position{File: "Glance namespace " + strconv.Quote(name)}
+		if strings.Contains(name, "/") || strings.Trim(name, ".") == "" {
+			report.Warnf(at, source.Unsupported, "it is left out: Glance has no URL for such a name")
+			continue
+		}
+		var namespace json.RawMessage
+		if err := g.client.getPart(ctx, "metadefs/namespaces/"+url.PathEscape(name), &namespace); errors.Is(err, adapter.Gone) {
+			continue // deleted since the listing
+		} else if err != nil {
+			return nil, nil, err
+		}
+		found, warnings, err := schema.ReadMetadefs(source.File{Name: at.File, Data: namespace}, o)
+		if report.Merge(unplaced(warnings), nil); err != nil {
+			report.Warnf(at, source.Invalid, "it is left out: %v", err)
+		}
+		schemas = append(schemas, found...)
+	}
+	return schemas, report.Warnings(), nil
+}

@@ -1,0 +1,136 @@
+package openstack_test
+
+import (
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/allocate/adapter"
+	"github.com/muster/muster/allocate/adapter/adaptertest"
+	"github.com/muster/muster/allocate/adapter/openstack"
+	"github.com/muster/muster/config"
+	"github.com/muster/muster/config/schema"
+	"github.com/muster/muster/imagemap"
+)
+
+type glance struct{ server }
+
+type rawImage struct{ ID, Name, Status, Distro string }
+
+func realGlance(t *testing.T) glance {
+	s := glance{realServer(t, "GLANCE")}
+	for _, image := range s.images() {
+		s.call("DELETE", "v2/images/"+image.ID, nil, nil)
+	}
+	return s
+}
+
+func (s glance) images() []rawImage {
+	var reply struct{ Images []rawImage }
+	s.call("GET", "v2/images?limit=1000&sort=name:asc", nil, &reply)
+	return reply.Images
+}
+
+// twoLabels has two sizes of one disk image.
+func twoLabels(adapters adapter.Provider) adapter.Site {
+	return adapter.Site{Providers: map[string]adapter.Provider{"lab": adapters}, Config: imagemap.Config{
+		Labels:     []imagemap.Label{{Name: "small"}, {Name: "large"}},
+		DiskImages: []imagemap.DiskImage{{Name: "noble"}},
+		Providers: []imagemap.Provider{{
+			Name: "lab", ImageFormat: "raw", Uploads: []imagemap.Upload{{Image: "noble", Metadata: map[string]string{"distro": "ubuntu"}}},
+			Pools: []imagemap.Pool{{Name: "main", Labels: []imagemap.PoolLabel{
+				{Name: "small", Kind: imagemap.FromDiskImage, Image: "noble", Size: imagemap.Size{Flavor: "m1.small"}},
+				{Name: "large", Kind: imagemap.FromDiskImage, Image: "noble", Size: imagemap.Size{Flavor: "m1.large"}},
+			}}},
+		}},
+	}}
+}
+
+func diskOf(build string) string { return strings.Repeat("the disk of build "+build+"\n", 20000) }
+
+func built(id string) adapter.Builds {
+	return adapter.Builds{
+		List: []imagemap.Build{{Image: "noble", ID: id, Formats: []string{"raw"}, State: imagemap.Ready, Created: time.Now()}},
+		Open: func(step imagemap.UploadStep) (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader(diskOf(step.Build))), nil
+		},
+	}
+}
+
+func (s glance) sync(e openstack.Endpoint, owner, build string) {
+	s.t.Helper()
+	site := twoLabels(adapter.Provider{Images: connect(s.t, openstack.NewGlance, e)})
+	_, err := adapter.SyncImages(s.t.Context(), site, built(build), patient(owner))
+	check(s.t, err)
+}
+
+// expect requires Glance to hold just one whole copy of each build.
+func (s glance) expect(builds ...string) {
+	s.t.Helper()
+	images := s.images()
+	if !slices.EqualFunc(images, builds, func(image rawImage, build string) bool {
+		_, data, _ := s.try("GET", "v2/images/"+image.ID+"/file", nil)
+		return image == rawImage{image.ID, "noble-" + build, "active", "ubuntu"} && string(data) == diskOf(build)
+	}) {
+		s.t.Fatalf("Glance has %+v, and should have the builds %q", images, builds)
+	}
+}
+
+func TestRealTwoLabelsOneUpload(t *testing.T) {
+	s := realGlance(t)
+	owner := "me " + time.Now().String() // Glance remembers the IDs of earlier runs
+	watched := newRelay(t, s.url, nil)
+	e := openstack.Endpoint{URL: watched.url, PageSize: 1}
+	for range 2 {
+		s.sync(e, owner, "1")
+		if s.expect("1"); watched.accepted("PUT") != 1 || watched.accepted("") != 2 {
+			t.Fatalf("Glance took the writes %q, and should take one image and its bytes", watched.writes)
+		}
+	}
+	for _, build := range []string{"2", "3", "3"} {
+		time.Sleep(time.Second) // Glance's times are in seconds
+		s.sync(e, owner, build)
+	}
+	s.expect("2", "3")
+}
+
+func TestRealGlanceFaults(t *testing.T) {
+	for name, f := range faults() {
+		s, hits := realGlance(t), 0
+		faulty := newRelay(t, s.url, once(name, f, &hits))
+		s.sync(openstack.Endpoint{URL: faulty.url, Timeout: faultTimeout}, name+time.Now().String(), "1")
+		if s.expect("1"); faulty.accepted("") != 2 || hits < 2 {
+			t.Errorf("%s: after %d faults Glance took the writes %q", name, hits, faulty.writes)
+		}
+	}
+}
+
+func TestRealGlanceConforms(t *testing.T) {
+	s := realGlance(t)
+	check(t, adaptertest.Check(t.Context(), adaptertest.Subject{Images: connect(t, openstack.NewGlance, openstack.Endpoint{URL: s.url})}))
+}
+
+func TestRealMetadefs(t *testing.T) {
+	s := realGlance(t)
+	names := []string{"Lab::Plain", "Lab::Odd name?#"}
+	for _, name := range names {
+		_, _, _ = s.try("DELETE", "v2/metadefs/namespaces/"+url.PathEscape(name), nil)
+		s.call("POST", "v2/metadefs/namespaces", object{
+			"namespace": name, "owner": "admin", "visibility": "public",
+			"properties": object{"threads": object{"title": "Threads", "type": "integer", "minimum": 1}},
+		}, nil)
+	}
+	schemas, warnings, err := connect(t, openstack.NewGlance, openstack.Endpoint{URL: s.url, PageSize: 1}).Metadefs(t.Context(), schema.MetadefOptions{})
+	check(t, err)
+	tooFew, err := config.NewValue(object{"threads": 0})
+	check(t, err)
+	for _, name := range names {
+		i := slices.IndexFunc(schemas, func(s schema.Schema) bool { return s.Type() == name })
+		if i < 0 || len(schemas) != 2 || warnings != nil || len(schemas[i].Validate(tooFew)) != 1 {
+			t.Errorf("%q is at %d of %d schemas, with the warnings %v", name, i, len(schemas), warnings)
+		}
+	}
+}

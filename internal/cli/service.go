@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/adapter"
+	"github.com/muster/muster/allocate/adapter/openstack"
+	"github.com/muster/muster/allocate/fleet"
+	"github.com/muster/muster/allocate/load"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/config/source"
+)
+
+// serviceFlags name a live service to take nodes from. The zero value names none.
+type serviceFlags struct {
+	ironic, placement, inspector string
+	owner, snapshot              string
+	noInspection                 bool
+}
+
+func (f *serviceFlags) declare(flags *flag.FlagSet) {
+	flags.StringVar(&f.ironic, "ironic", "", "take the nodes from Ironic at this `url`, or at cloud:NAME of clouds.yaml, or at env for OS_* variables")
+	flags.StringVar(&f.placement, "placement", "", "take the nodes from Placement, at a `url` as for --ironic")
+	flags.StringVar(&f.inspector, "inspector", "", "take inspection data from ironic-inspector, at a `url` as for --ironic")
+	flags.BoolVar(&f.noInspection, "no-inspection", false, "fetch no inspection data, which takes a request for each node")
+	flags.StringVar(&f.owner, "owner", "", "the `name` whose claims on nodes count as one's own")
+	flags.StringVar(&f.snapshot, "save-snapshot", "", "save the service's nodes in this `file`, to plan with offline")
+}
+
+func (f serviceFlags) given() bool { return f != serviceFlags{} }
+
+// A serviceError is a failure of a service, and not of the input.
+type serviceError struct{ error }
+
+func (e serviceError) Unwrap() error { return e.error }
+
+func fromService(err error) error {
+	if _, isInput := errors.AsType[*source.Error](err); err == nil || isInput {
+		return err
+	}
+	return serviceError{err}
+}
+
+func endpoint(where string) (openstack.Endpoint, error) {
+	switch cloud, named := strings.CutPrefix(where, "cloud:"); {
+	case where == "env":
+		return openstack.Endpoint{}, nil
+	case named && cloud != "":
+		return openstack.Endpoint{Cloud: cloud}, nil
+	case strings.Contains(where, "://"):
+		// A flag would show the token to every user of the machine.
+		return openstack.Endpoint{URL: where, Token: os.Getenv("MUSTER_TOKEN")}, nil
+	}
+	return openstack.Endpoint{}, usagef("a service is given as a URL that starts with http:// or https://, as cloud:NAME, or as env")
+}
+
+func (f serviceFlags) check() error {
+	switch {
+	case f.ironic == "" && f.placement == "":
+		return usagef("give a service to take the nodes from, with --ironic or --placement")
+	case f.ironic != "" && f.placement != "":
+		return usagef("give --ironic or --placement, not both")
+	case f.inspector != "" && (f.ironic == "" || f.noInspection):
+		return usagef("--inspector goes with --ironic, and not with --no-inspection")
+	}
+	return nil
+}
+
+// connect returns the service that the flags name, and the options to use it with.
+func (e *env) connect() (_ adapter.Service, o adapter.Options, _ error) {
+	f := e.service
+	if err := f.check(); err != nil {
+		return nil, o, err
+	}
+	o.Owner, o.Progress = f.owner, e.progress.show
+	at, err := endpoint(f.ironic + f.placement)
+	if err != nil {
+		return nil, o, err
+	}
+	if f.placement != "" {
+		placement, err := openstack.NewPlacement(e.ctx, at)
+		return placement, o, fromService(err)
+	}
+	ironic, err := openstack.NewIronic(e.ctx, at)
+	switch {
+	case err != nil || f.noInspection:
+	case f.inspector == "":
+		o.Inspector = ironic
+	default:
+		if at, err = endpoint(f.inspector); err != nil {
+			return nil, o, err
+		}
+		o.Inspector, err = openstack.NewInspector(e.ctx, at)
+	}
+	return ironic, o, fromService(err)
+}
+
+// readBeside reads the files that go with a service, which may be none.
+func (e *env) readBeside(paths []string) ([]source.File, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	return e.readFiles(paths)
+}
+
+// loadLive is load.Files with the nodes of the service.
+func (e *env) loadLive(paths []string, o load.Options) (load.Loaded, []source.Diagnostic, error) {
+	files, err := e.readBeside(paths)
+	if err != nil {
+		return load.Loaded{}, nil, err
+	}
+	service, options, err := e.connect()
+	if err != nil {
+		return load.Loaded{}, nil, err
+	}
+	snapshot, err := adapter.Take(e.ctx, service, options)
+	if e.progress.clear(); err != nil {
+		return load.Loaded{}, nil, fromService(err)
+	}
+	loaded, warnings, err := loadSnapshot(files, snapshot, o)
+	if err == nil {
+		err = e.saveSnapshot(loaded.Problem.Nodes)
+	}
+	return loaded, slices.Concat(snapshot.Warnings, warnings), err
+}
+
+// loadSnapshot lets inspection data in a file replace what the service has for that node.
+func loadSnapshot(files []source.File, snapshot adapter.Snapshot, o load.Options) (load.Loaded, []source.Diagnostic, error) {
+	inFiles := map[string]bool{}
+	for _, file := range files {
+		if format, _ := load.Detect(file); format == load.InspectionData {
+			name := file.Name[strings.LastIndexAny(file.Name, `/\`)+1:]
+			inFiles[strings.TrimSuffix(name, path.Ext(name))] = true
+		}
+	}
+	for _, node := range snapshot.Nodes {
+		inFiles[node.Name] = inFiles[node.Name] || inFiles[node.ID] || inFiles[strings.ToUpper(node.ID)]
+	}
+	o.Records = snapshot.Input.Records
+	o.Inspections = slices.DeleteFunc(slices.Clone(snapshot.Input.Inspections), func(i fleet.Inspection) bool { return inFiles[i.Node] })
+	return load.Files(files, o)
+}
+
+func (e *env) saveSnapshot(nodes []allocate.Node) error {
+	if e.service.snapshot == "" {
+		return nil
+	}
+	data, err := planfile.FormatNodes(nodes)
+	if err == nil {
+		err = os.WriteFile(e.service.snapshot, data, 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the snapshot: %w", err)
+	}
+	return nil
+}
