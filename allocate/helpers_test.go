@@ -44,14 +44,6 @@ func withJudges(t *rapid.T, p allocate.Problem) allocate.Problem {
 	return p
 }
 
-func plan(r allocate.Result) map[string][]string {
-	byRole := map[string][]string{}
-	for _, a := range r.Assignments {
-		byRole[a.Role] = a.Nodes
-	}
-	return byRole
-}
-
 func without(p allocate.Problem, drop func(allocate.Node) bool) allocate.Problem {
 	p.Nodes = slices.DeleteFunc(slices.Clone(p.Nodes), drop)
 	return p

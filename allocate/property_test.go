@@ -77,7 +77,7 @@ func TestAPlanFedBackChangesNothing(t *testing.T) {
 		first := testplan.Solve(t, p)
 		next, gone := p.WithPrevious(first.Assignments)
 		second := testplan.Must(allocate.Solve(t.Context(), next, allocate.Options{Seed: rapid.Uint64().Draw(t, "seed")}))(t)
-		if diff := cmp.Diff(plan(first), plan(second)); diff != "" || gone != nil {
+		if diff := cmp.Diff(first.ByRole(), second.ByRole()); diff != "" || gone != nil {
 			t.Fatalf("gone %v, plan:\n%s", gone, diff)
 		}
 		if i := slices.IndexFunc(second.Changes, func(c allocate.Change) bool { return c.Kind != allocate.Keep }); i >= 0 {
@@ -119,7 +119,7 @@ func TestLargeFleetsAreProved(t *testing.T) {
 				result := testplan.Solve(t, p)
 				slices.Reverse(p.Nodes)
 				slices.Reverse(p.Roles)
-				if again := testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{}))(t); !cmp.Equal(plan(result), plan(again)) {
+				if again := testplan.Must(allocate.Solve(t.Context(), p, allocate.Options{}))(t); !cmp.Equal(result.ByRole(), again.ByRole()) {
 					t.Error("the order changed the plan")
 				}
 			})

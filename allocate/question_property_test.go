@@ -197,7 +197,7 @@ func TestVerifyAcceptsNoWorsePlan(t *testing.T) {
 		forged.Cost, forged.Changes = got.Cost, nil
 		for _, forged.Proof = range []*allocate.Proof{forged.Proof, best.Proof, {}} {
 			if _, ok := errors.AsType[*allocate.PlanError](allocate.Verify(p, forged)); !ok {
-				t.Fatalf("accepted %s with %+v", fmt.Sprint(plan(forged)), forged.Proof)
+				t.Fatalf("accepted %s with %+v", fmt.Sprint(forged.ByRole()), forged.Proof)
 			}
 		}
 		rejected++

@@ -45,6 +45,15 @@ func (r Result) Nodes(role string) []string {
 	return nil
 }
 
+// ByRole returns the nodes of each role, by the role's name.
+func (r Result) ByRole() map[string][]string {
+	byRole := make(map[string][]string, len(r.Assignments))
+	for _, a := range r.Assignments {
+		byRole[a.Role] = a.Nodes
+	}
+	return byRole
+}
+
 // An Assignment is the nodes of one role.
 type Assignment struct {
 	_ [0]func()

@@ -121,7 +121,8 @@ func (c Composition) Require() []profile.Condition { return conditionsOf(c.requi
 
 // Judge returns nil unless a document has both a When and a Require, which a list
 // of conditions cannot express. The function then says why a machine cannot take
-// such a document that applies to it, and returns "" if it can.
+// such a document that applies to it, and returns "" if it can. Package
+// allocate/setup gives a role both this and [Composition.Require].
 func (c Composition) Judge() func(profile.Machine) (refusal string) {
 	if !slices.ContainsFunc(c.conditional, func(d *Document) bool { return len(d.Require) > 0 }) {
 		return nil

@@ -140,8 +140,8 @@ func (c Catalog) List(documentType string) []Document {
 }
 
 // Select returns the documents with the IDs. The error is a [*source.Error] that
-// lists each ID that is [source.Dangling] at the given position.
-func (c Catalog) Select(at source.Position, ids ...string) ([]Document, error) {
+// lists each ID that is [source.Dangling].
+func (c Catalog) Select(ids ...string) ([]Document, error) {
 	var report source.Report
 	var documents []Document
 	for _, id := range ids {
@@ -150,7 +150,7 @@ func (c Catalog) Select(at source.Position, ids ...string) ([]Document, error) {
 			continue
 		}
 		report.Fail(source.Diagnostic{
-			Position: at, Kind: source.Dangling, Subjects: []string{id},
+			Kind: source.Dangling, Subjects: []string{id},
 			Message: "there is no document " + prose.Name(id) + prose.DidYouMean(id, maps.Keys(c.byID)),
 		})
 	}

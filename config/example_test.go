@@ -5,7 +5,6 @@ import (
 	"log"
 
 	"github.com/muster/muster/config"
-	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/profile"
 	"github.com/muster/muster/traits"
 )
@@ -47,12 +46,12 @@ func ExampleNewCatalog() {
 	}
 	fmt.Println(warnings[0])
 	fmt.Println(catalog.Types(), catalog.List("raid")[0].ID)
-	_, err = catalog.Select(source.Position{File: "roles.yaml", Line: 7}, "raid5", "gtp")
+	_, err = catalog.Select("raid5", "gtp")
 	fmt.Println(err, config.OnlyFindings(err))
 	// Output:
 	// document raid10 overrides raid6, which is not in the catalog; did you mean "raid5"?
 	// [layout raid] raid10
-	// roles.yaml:7: there is no document gtp; did you mean "gpt"? true
+	// there is no document gtp; did you mean "gpt"? true
 }
 
 func ExampleComposition_Variants() {

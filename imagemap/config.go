@@ -74,6 +74,15 @@ type DiskImage struct {
 	Source source.Position
 }
 
+// Require returns what a machine needs to boot the image, for a config document
+// or a role: the image's architecture, if it states one.
+func (d DiskImage) Require() []profile.Condition {
+	if d.Arch == "" {
+		return nil
+	}
+	return []profile.Condition{profile.Property(profile.Arch, profile.Fixed(profile.Text(d.Arch))).From(d.Name)}
+}
+
 // A Provider is one region of one cloud, or any other source of nodes.
 type Provider struct {
 	_ [0]func()

@@ -1,10 +1,12 @@
 package load
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/setup"
 	"github.com/muster/muster/config"
 	"github.com/muster/muster/config/deploytemplate"
 	"github.com/muster/muster/config/schema"
@@ -99,8 +101,13 @@ func (r *resolver) applyFlavor(role *allocate.Role, name string, isTripleO bool)
 }
 
 func (r *resolver) compose(role *allocate.Role, flavor config.Document, ids []string) {
-	documents, err := r.catalog.Select(role.Source, ids...)
-	r.report.Merge(nil, err)
+	documents, err := r.catalog.Select(ids...)
+	if missing, ok := errors.AsType[*source.Error](err); ok {
+		for _, fault := range missing.Faults {
+			fault.Position = role.Source
+			r.report.Fail(fault)
+		}
+	}
 	documents = r.withTemplates(documents, slices.Concat(role.Require, flavor.Require))
 	if len(documents) == 0 {
 		role.Require = slices.Concat(role.Require, flavor.Require)
@@ -113,23 +120,14 @@ func (r *resolver) compose(role *allocate.Role, flavor config.Document, ids []st
 	if r.report.Merge(warnings, err); err != nil {
 		return
 	}
-	all := slices.Concat(role.Require, composition.Require())
-	if profile.CheckConditions(all) != nil {
+	if profile.CheckConditions(slices.Concat(role.Require, composition.Require())) != nil {
 		// As a document, the role is named in the conflict beside the other source.
 		_, _, err := config.Compose(append(documents, config.Document{ID: "role:" + role.Name, Require: role.Require, Source: role.Source})...)
 		if r.report.Merge(nil, err); err != nil {
 			return
 		}
 	}
-	role.Require, r.compositions[role.Name] = all, composition
-	if refusal, own := composition.Judge(), role.Judge; refusal != nil {
-		role.Judge = func(node allocate.Node) (verdict allocate.Verdict) {
-			if verdict.Refusal = refusal(node.Machine()); verdict.Refusal == "" && own != nil {
-				return own(node)
-			}
-			return verdict
-		}
-	}
+	*role, r.compositions[role.Name] = setup.Role(*role, composition), composition
 	if len(r.schemas) > 0 {
 		r.report.Merge(r.registry.CheckComposition(composition, schema.Options{}))
 	}
@@ -150,36 +148,7 @@ func (r *resolver) withTemplates(documents []config.Document, required []profile
 	return documents
 }
 
-// Payloads returns what each node of a plan is to be set up with, by the node's
-// name. It leaves out the nodes of roles that have no config documents.
-//
-// The error is a [*source.Error] of the conflicts that only some nodes have: see
-// [config.Composition.Payload]. The other nodes' payloads are returned with it.
+// Payloads is [setup.Payloads] for the documents that the roles name.
 func (l Loaded) Payloads(result allocate.Result) (map[string]config.Payload, error) {
-	roleOf := map[string]string{}
-	for _, a := range result.Assignments {
-		if _, composed := l.compositions[a.Role]; composed {
-			for _, node := range a.Nodes {
-				roleOf[node] = a.Role
-			}
-		}
-	}
-	if len(roleOf) == 0 {
-		return nil, nil
-	}
-	var report source.Report
-	payloads := make(map[string]config.Payload, len(roleOf))
-	for i := range l.Problem.Nodes {
-		node := &l.Problem.Nodes[i]
-		role, assigned := roleOf[node.Name]
-		if !assigned {
-			continue
-		}
-		if payload, err := l.compositions[role].Payload(node.Machine()); err == nil {
-			payloads[node.Name] = payload
-		} else {
-			report.Errorf(node.Source, source.Conflict, "node %q gets no payload: %s", node.Name, prose.Line(err.Error()))
-		}
-	}
-	return payloads, report.Err()
+	return setup.Payloads(l.Problem, result, l.compositions)
 }

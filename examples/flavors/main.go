@@ -9,6 +9,7 @@ import (
 	"log"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/setup"
 	"github.com/muster/muster/config"
 	"github.com/muster/muster/config/configfile"
 	"github.com/muster/muster/config/schema"
@@ -71,30 +72,24 @@ func plan(fleet []allocate.Node) error {
 				return err
 			}
 			// Only the requirement reaches the allocator.
-			problem.Roles = append(problem.Roles, allocate.Role{Name: role, Count: 1, Require: compositions[role].Require()})
+			problem.Roles = append(problem.Roles, setup.Role(allocate.Role{Name: role, Count: 1}, compositions[role]))
 		}
 	}
 	result, err := allocate.Solve(context.Background(), problem, allocate.Options{})
 	if err != nil {
 		return err
 	}
-	roleOf := map[string]string{}
-	for _, assignment := range result.Assignments {
-		for _, name := range assignment.Nodes {
-			roleOf[name] = assignment.Role
-		}
+	payloads, err := setup.Payloads(problem, result, compositions)
+	if err != nil {
+		return err
+	}
+	for _, change := range result.Changes {
+		fmt.Printf("%s is %s\n  %s\n", change.Node, change.Role, payloads[change.Node])
 	}
 	for _, n := range fleet {
-		role, assigned := roleOf[n.Name]
-		if !assigned {
+		if _, used := payloads[n.Name]; !used {
 			fmt.Println(n.Name, "is unused:", profile.Mismatches(problem.Roles[0].Require, n.Machine()))
-			continue
 		}
-		payload, err := compositions[role].Payload(n.Machine())
-		if err != nil {
-			return err
-		}
-		fmt.Printf("%s is %s\n  %s\n", n.Name, role, payload)
 	}
 	for _, shortage := range result.Shortages {
 		fmt.Println(shortage)

@@ -146,7 +146,7 @@ func (c *configCheck) compose() (result composed) {
 		return result
 	}
 	if result.documents = c.documents; c.use != nil {
-		result.documents, err = catalog.Select(source.Position{File: "--use"}, c.use...)
+		result.documents, err = catalog.Select(c.use...)
 		c.report.Merge(nil, err)
 	}
 	result.documents = slices.Concat(result.documents, flavor)
