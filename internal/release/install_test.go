@@ -109,8 +109,8 @@ func proxy(t *testing.T) string {
 // outsider returns a new module with a module cache of its own, lest the trial version
 // stay cached. It can fetch muster's dependencies, from this machine's cache alone.
 func outsider(t *testing.T) (s shell, dependencies string) {
-	if os.Getenv("MUSTER_INSTALL") == "" {
-		t.Skip("set MUSTER_INSTALL=1 to build the module from outside, which takes a minute")
+	if os.Getenv("MUSTER_SLOW") == "" {
+		t.Skip("set MUSTER_SLOW=1 to build the module from outside, which takes a minute")
 	}
 	here := shell{T: t, dir: root}
 	here.run("go", "mod", "download")

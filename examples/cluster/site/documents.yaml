@@ -1,0 +1,2 @@
+- {id: ntp, type: time, object: {server: ntp.example.com}}
+- {id: mirror, type: raid, object: {level: 1}, placement: {traits: {required: [CUSTOM_RAID]}}}

@@ -1,0 +1,5 @@
+diskimages:
+  - {name: noble, arch: x86_64}
+providers:
+  - name: lab
+    diskimages: [{name: noble}]
