@@ -105,6 +105,26 @@ func TestListings(t *testing.T) {
 	}
 }
 
+func TestUploadThatDidNotTakeIsTriedAgain(t *testing.T) {
+	// With 204 the bytes are accepted, but the image turns out to have fewer.
+	for _, status := range []int{http.StatusConflict, http.StatusGone, http.StatusNoContent} {
+		deleted := false
+		glance := connect(t, openstack.NewGlance, openstack.Endpoint{URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if deleted = deleted || r.Method == http.MethodDelete; r.Method == http.MethodPut {
+				_, _ = io.Copy(io.Discard, r.Body)
+				w.WriteHeader(status)
+			}
+			fmt.Fprint(w, `{"status": "active", "size": 1}`)
+		})})
+		_, err := glance.Upload(t.Context(), adapter.ImageOrder{Format: "raw", Open: func() (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader("disk")), nil
+		}})
+		if !errors.Is(err, adapter.TryAgain) || deleted != (status == http.StatusNoContent) {
+			t.Errorf("%d gives %v, and deleted is %t", status, err, deleted)
+		}
+	}
+}
+
 func TestTagKeepsCapabilities(t *testing.T) {
 	const refused = "refused"
 	for _, c := range []struct{ before, profile, after string }{

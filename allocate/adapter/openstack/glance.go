@@ -195,8 +195,9 @@ func (g *Glance) send(ctx context.Context, id string, order adapter.ImageOrder) 
 	case err != nil && limited.Err() != nil:
 		return g.client.classify(ctx, g.client.title(http.MethodPut, path), context.DeadlineExceeded)
 	case err != nil:
-		if err = g.client.classify(ctx, g.client.title(http.MethodPut, path), err); statusOf(err) == http.StatusConflict {
-			return rekind(err, adapter.TryAgain) // another caller is sending it
+		// Of callers who send at once, a late one gets 409, and one that lost narrowly 410.
+		if err = g.client.classify(ctx, g.client.title(http.MethodPut, path), err); errors.Is(err, adapter.Conflict) || errors.Is(err, adapter.Gone) {
+			return rekind(err, adapter.TryAgain)
 		}
 		return err
 	}
