@@ -93,6 +93,8 @@ func (a *applier) run(e *env, paths []string) (_ status, err error) {
 	switch {
 	case a.failure != yes:
 		return a.failure, err
+	case errors.Is(err, context.Canceled) && e.ctx.Err() == nil:
+		return undecided, a.explain(e, report, serviceError{errors.New("interrupted")})
 	case err != nil:
 		return badInput, a.explain(e, report, fromService(err))
 	}
