@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/internal/cli"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected output in testdata/*.txtar and docs/planning.md")
+var update = flag.Bool("update", false, "rewrite the expected output in testdata/*.txtar")
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"muster": func() {
