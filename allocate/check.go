@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/bounds"
 	"github.com/muster/muster/internal/order"
 	"github.com/muster/muster/profile"
 )
@@ -25,6 +26,13 @@ func (p Problem) Check() error {
 
 // checkAndSort also returns the nodes in order of name, which finds duplicates.
 func (p Problem) checkAndSort() ([]int32, error) {
+	limits := bounds.WithDefaults(p.Limits)
+	if most := max(limits.Nodes, 0); len(p.Nodes) > most {
+		return nil, refuse(bounds.TooMany(p.Nodes[most].Source, "nodes", most))
+	}
+	if most := max(limits.Roles, 0); len(p.Roles) > most {
+		return nil, refuse(bounds.TooMany(p.Roles[most].Source, "roles", most))
+	}
 	var report source.Report
 	names := make([]string, len(p.Nodes))
 	for i := range p.Nodes {
@@ -52,17 +60,17 @@ func (p Problem) checkAndSort() ([]int32, error) {
 			report.Fail(roleFault(role, source.Duplicate, "is listed twice%s", alsoAt(first.Source)))
 		}
 		seen[role.Name] = role
-		role.check(&report)
+		role.check(&report, limits.Count)
 	}
 	return byName, report.Err()
 }
 
-func (r *Role) check(report *source.Report) {
-	checkCount := func(what string, count int) {
+func (r *Role) check(report *source.Report, mostSeats int) {
+	checkCount := func(what string, count, most int) {
 		if count < 0 {
 			report.Fail(roleFault(r, source.Invalid, "has a negative %s, %d", what, count))
-		} else if count > largestCount {
-			report.Fail(roleFault(r, source.OverLimit, "has a %s of %d, and the limit is %d", what, count, largestCount))
+		} else if count > most {
+			report.Fail(roleFault(r, source.OverLimit, "has a %s of %d, and the limit is %d", what, count, most))
 		}
 	}
 	checkConditions := func(what string, conditions []profile.Condition) {
@@ -72,7 +80,7 @@ func (r *Role) check(report *source.Report) {
 		}
 	}
 
-	checkCount("count", r.Count)
+	checkCount("count", r.Count, mostSeats)
 	checkConditions("conditions", r.Require)
 	for _, preference := range r.Prefer {
 		checkConditions("a preference", preference.When)
@@ -88,7 +96,7 @@ func (r *Role) check(report *source.Report) {
 			report.Fail(roleFault(r, source.Duplicate, "has two spread limits by %q", spread.By))
 		}
 		keys[spread.By] = true
-		checkCount("spread limit", spread.Max)
+		checkCount("spread limit", spread.Max, largestCount)
 	}
 }
 

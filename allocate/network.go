@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/bounds"
 	"github.com/muster/muster/internal/flow"
 	"github.com/muster/muster/internal/prose"
 )
@@ -44,9 +45,6 @@ type limit struct {
 	domain int32
 }
 
-// mostOffers keeps a network within about 8 GiB, and its arcs within 32 bits.
-const mostOffers = 1 << 28
-
 func newNetwork(ctx context.Context, p Problem, o Options) (*network, error) {
 	m, err := newModel(ctx, p)
 	if err != nil {
@@ -58,7 +56,7 @@ func newNetwork(ctx context.Context, p Problem, o Options) (*network, error) {
 	}
 	var eligible []int32
 	eligibleFor := make([][]int32, len(m.roles))
-	offers, limits := 0, 0
+	offers, limits, mostOffers := 0, 0, bounds.WithDefaults(p.Limits).Pairs
 	for _, r := range m.roles {
 		eligible = c.eligible(r, eligible)
 		eligibleFor[r.index] = slices.Clone(eligible)

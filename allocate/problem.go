@@ -13,6 +13,9 @@ type Problem struct {
 
 	Nodes []Node
 	Roles []Role
+	// Limits bounds the problem by its fields Nodes, Roles, Count and Pairs. A reader
+	// copies them from its files.
+	Limits source.Limits
 }
 
 // A Node is one machine. It takes at most one role.

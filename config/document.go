@@ -102,11 +102,13 @@ type Catalog struct{ byID map[string]*Document }
 func NewCatalog(documents ...Document) (Catalog, []source.Diagnostic, error) {
 	var report source.Report
 	byID := index(&report, documents)
-	for _, d := range byID {
+	var hints prose.Hints
+	for _, own := range slices.Sorted(maps.Keys(byID)) {
+		d := byID[own]
 		for _, id := range d.Overrides {
 			if byID[id] == nil {
 				warning := about(source.Dangling, []*Document{d}, "document %s overrides %s, which is not in the catalog%s",
-					prose.Name(d.ID), prose.Name(id), prose.DidYouMean(id, maps.Keys(byID)))
+					prose.Name(d.ID), prose.Name(id), hints.DidYouMean(id, maps.Keys(byID)))
 				warning.Subjects = append(warning.Subjects, id)
 				report.Warn(warning)
 			}
@@ -151,11 +153,20 @@ func (c Catalog) Select(ids ...string) ([]Document, error) {
 		}
 		report.Fail(source.Diagnostic{
 			Kind: source.Dangling, Subjects: []string{id},
-			Message: "there is no document " + prose.Name(id) + prose.DidYouMean(id, maps.Keys(c.byID)),
+			Message: "there is no document " + prose.Name(id) + c.hint(id),
 		})
 	}
 	if report.Failed() {
 		return nil, report.Err()
 	}
 	return documents, nil
+}
+
+// hint gives none in a large catalog, where each of many faults would read every ID.
+func (c Catalog) hint(id string) string {
+	const mostCompared = 500
+	if len(c.byID) > mostCompared {
+		return ""
+	}
+	return prose.DidYouMean(id, maps.Keys(c.byID))
 }

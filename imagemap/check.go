@@ -34,7 +34,7 @@ func (r *resolver) checkLabels() {
 	for _, offer := range r.Offers {
 		if offer.Kind == Shared && len(r.offersOf(offer.Backing)) == 0 {
 			r.warn(offer.Source, source.Dangling, offer.subjects(offer.Backing), "%s shares nodes of the label %s, which no pool offers%s",
-				offer.title(), prose.Name(offer.Backing), suggest(offer.Backing, r.Config.Labels))
+				offer.title(), prose.Name(offer.Backing), suggest(&r.hints, offer.Backing, r.Config.Labels))
 		}
 	}
 	r.checkSpares()

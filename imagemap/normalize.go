@@ -42,8 +42,8 @@ func find[T named](list []T, name string) (found T, ok bool) {
 	return found, ok
 }
 
-func suggest[T named](name string, list []T) string {
-	return prose.DidYouMean(name, func(yield func(string) bool) {
+func suggest[T named](hints *prose.Hints, name string, list []T) string {
+	return hints.DidYouMean(name, func(yield func(string) bool) {
 		for _, item := range list {
 			if !yield(nameOf(item)) {
 				return

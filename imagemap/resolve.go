@@ -32,7 +32,7 @@ func Resolve(config Config, options Options) Catalog {
 	for _, name := range slices.Sorted(maps.Keys(r.flavors)) {
 		if _, ok := find(r.Config.Providers, name); !ok {
 			r.fail(source.Position{}, source.Dangling, []string{name}, "there are flavors for %s, which is not a provider%s",
-				prose.Name(name), suggest(name, r.Config.Providers))
+				prose.Name(name), suggest(&r.hints, name, r.Config.Providers))
 		}
 	}
 	for _, provider := range r.Config.Providers {
@@ -52,6 +52,7 @@ func Resolve(config Config, options Options) Catalog {
 type resolver struct {
 	Catalog
 	report  source.Report
+	hints   prose.Hints
 	flavors map[string][]profile.Profile
 	// excluded holds, by label, the pools that only the label's own conditions rule out.
 	excluded map[string][]source.Diagnostic
@@ -82,7 +83,7 @@ func (r *resolver) resolveProvider(provider Provider) {
 		if _, ok := find(r.Config.DiskImages, upload.Image); !ok {
 			r.fail(upload.Source, source.Dangling, []string{provider.Name, upload.Image},
 				"the provider %s uploads the disk image %s, which is not defined%s",
-				prose.Name(provider.Name), prose.Name(upload.Image), suggest(upload.Image, r.Config.DiskImages))
+				prose.Name(provider.Name), prose.Name(upload.Image), suggest(&r.hints, upload.Image, r.Config.DiskImages))
 		}
 	}
 	for _, pool := range provider.Pools {
@@ -112,7 +113,7 @@ func (r *resolver) newOffer(provider Provider, pool Pool, entry PoolLabel) Offer
 	label, declared := find(r.Config.Labels, entry.Name)
 	if !declared {
 		r.warn(entry.Source, source.Dangling, []string{entry.Name}, "the label %s is not among the top-level labels%s",
-			prose.Name(entry.Name), suggest(entry.Name, r.Config.Labels))
+			prose.Name(entry.Name), suggest(&r.hints, entry.Name, r.Config.Labels))
 	}
 	none := profile.Number(0)
 	return Offer{
@@ -149,13 +150,13 @@ func (r *resolver) checkImage(provider Provider, offer *Offer) (arch string, ok 
 		if !uploaded && defined {
 			dangling("disk image", "the provider does not upload", "")
 		} else if !uploaded {
-			dangling("disk image", "is not defined", suggest(offer.Image, r.Config.DiskImages))
+			dangling("disk image", "is not defined", suggest(&r.hints, offer.Image, r.Config.DiskImages))
 		}
 		return image.Arch, defined && uploaded
 	case FromCloudImage:
 		image, listed := find(provider.CloudImages, offer.Image)
 		if !listed {
-			dangling("cloud image", "the provider does not list", suggest(offer.Image, provider.CloudImages))
+			dangling("cloud image", "the provider does not list", suggest(&r.hints, offer.Image, provider.CloudImages))
 		}
 		return image.Arch, listed
 	case Container, Shared:

@@ -45,7 +45,9 @@ func ReadNodes(file source.File) ([]fleet.Record, []source.Diagnostic, error) {
 			r.node(root)
 		}
 		for item := range root.Items() {
-			r.node(item)
+			if !r.node(item) {
+				break
+			}
 		}
 	}
 	return document.Finish(r.doc, r.records)
@@ -67,7 +69,16 @@ func apiKey(title string) string {
 	return key
 }
 
-func (r *reader) node(v document.Value) {
+// node reports false once there are too many.
+func (r *reader) node(v document.Value) bool {
+	admitted := r.doc.AdmitNode(v.Position())
+	if admitted {
+		r.add(v)
+	}
+	return admitted
+}
+
+func (r *reader) add(v document.Value) {
 	places := map[string]document.Value{}
 	var fields []python.Field
 	for title, value := range v.Fields() {
@@ -77,7 +88,11 @@ func (r *reader) node(v document.Value) {
 			continue
 		}
 		places[key] = value
-		fields = append(fields, python.Field{Key: key, Value: freeform.Value(value)})
+		field := python.Field{Key: key, Value: freeform.Value(value)}
+		if (key == "provision_state" || key == "power_state") && value.Kind() == document.String {
+			field.Value = python.Str(value.AsKeyword(key))
+		}
+		fields = append(fields, field)
 	}
 	name, uuid := places["name"].AsText("name"), places["uuid"].AsText("uuid")
 	if _, hasState := places["provision_state"]; uuid == "" && (name == "" || !hasState) {

@@ -115,7 +115,7 @@ func (l *loader) warnOfStrangers(d *directory, rows []allocate.Node) {
 		}
 		hint := ""
 		if len(names) == 1 {
-			hint = prose.DidYouMean(first.Name, maps.Keys(d.nodes))
+			hint = l.hints.DidYouMean(first.Name, maps.Keys(d.nodes))
 		}
 		l.report.Warn(source.Diagnostic{
 			Position: first.Source, Kind: source.Dangling, Subjects: names,
@@ -163,7 +163,7 @@ func (l *loader) hold(d *directory, h holder) {
 	switch node := d.find(h.node, h.at); {
 	case node == nil:
 		l.report.Errorf(h.at, source.Dangling, "role %q names the node %q, which is in none of the files%s",
-			h.role, h.node, prose.DidYouMean(h.node, maps.Keys(d.nodes)))
+			h.role, h.node, l.hints.DidYouMean(h.node, maps.Keys(d.nodes)))
 	case node.Role != "" && node.Role != h.role:
 		l.report.Errorf(h.at, source.Conflict, "role %q names the node %q, which holds the role %q", h.role, h.node, node.Role)
 	default:

@@ -56,6 +56,9 @@ func Detect(file source.File) (Format, error) {
 func detect(file source.File) (Format, *document.Document, []document.Value) {
 	doc := document.Open(file)
 	if doc.Failed() {
+		if table := document.OpenTable(file); !startsStructured(table.Text()) && !hasStructuredName(file) {
+			return tableFormat(table), doc, nil
+		}
 		return "", doc, nil
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(doc.Text()), []byte("<")) {
@@ -76,12 +79,15 @@ func detect(file source.File) (Format, *document.Document, []document.Value) {
 		}
 	}
 	// A line of broken YAML can look like a row.
-	if roots != nil && roots[0].IsScalar() || mayBeTable && !slices.Contains([]string{".json", ".yaml", ".yml"}, extension) {
+	if roots != nil && roots[0].IsScalar() || mayBeTable && !hasStructuredName(file) {
 		if format := tableFormat(doc); format != "" {
 			return format, doc, nil
 		} else if extension == ".csv" {
 			return NodeTable, doc, nil // its reader says what is missing
 		}
+	}
+	if bytes.Contains(doc.Text(), []byte("%(NODEPOOL_")) { // not YAML until its variables are filled in
+		return ImageMap, doc, nil
 	}
 	if roots != nil {
 		roots[0].Errorf(source.WrongFormat, "this is no kind of file that muster knows%s", hintAt(roots[0]))
@@ -99,6 +105,10 @@ func tableFormat(doc *document.Document) Format {
 		return Instackenv
 	}
 	return NodeTable
+}
+
+func hasStructuredName(file source.File) bool {
+	return slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(path.Ext(file.Name)))
 }
 
 func startsStructured(text []byte) bool {
@@ -149,7 +159,7 @@ func formatOf(v document.Value) Format {
 	case root.has("rules", "inspection_rules"), item.has("actions", "conditions"),
 		item.has("uuid") && item.has("description", "sensitive") && !item.has("properties", "driver"):
 		return InspectionRules
-	case !isProblem && root.has("providers", "diskimages", "labels"):
+	case !isProblem && root.has("providers", "diskimages", "labels", "elements-dir", "images-dir", "zookeeper-servers"):
 		return ImageMap
 	case root.has("flavors", "flavor", "extra_specs"), !isProblem && item.has("ram", "vcpus", "RAM", "VCPUs"):
 		return NovaFlavors

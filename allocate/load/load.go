@@ -23,7 +23,9 @@ import (
 	"github.com/muster/muster/config/deploytemplate"
 	"github.com/muster/muster/config/schema"
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/bounds"
 	"github.com/muster/muster/internal/native"
+	"github.com/muster/muster/internal/prose"
 	"github.com/muster/muster/profile/nova"
 	"github.com/muster/muster/traits/inspector"
 	"github.com/muster/muster/traits/rules"
@@ -69,10 +71,12 @@ type SavedPlan struct {
 // is the file's name without its directory and extension. docs/inventories.md says
 // how the formats combine.
 //
+// Each of the problem's limits is the largest that any file sets.
+//
 // The error is a [*source.Error] with the faults of all the files.
 func Files(files []source.File, o Options) (Loaded, []source.Diagnostic, error) {
 	l := &loader{fleet: fleet.Input{Records: slices.Clone(o.Records), Inspections: slices.Clone(o.Inspections)}}
-	l.Problem.Roles = slices.Clone(o.Roles)
+	l.Problem.Roles, l.Problem.Limits = slices.Clone(o.Roles), bounds.OfProblem(files...)
 	for _, file := range slices.SortedStableFunc(slices.Values(files), func(a, b source.File) int { return cmp.Compare(a.Name, b.Name) }) {
 		l.read(file)
 	}
@@ -93,6 +97,7 @@ func Files(files []source.File, o Options) (Loaded, []source.Diagnostic, error) 
 type loader struct {
 	Loaded
 	report source.Report
+	hints  prose.Hints
 
 	fleet      fleet.Input
 	extras     []allocate.Node // rows that add to nodes listed elsewhere

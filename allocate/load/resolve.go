@@ -12,7 +12,6 @@ import (
 	"github.com/muster/muster/config/schema"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/native"
-	"github.com/muster/muster/internal/prose"
 	"github.com/muster/muster/profile"
 	"github.com/muster/muster/profile/nova"
 	"github.com/muster/muster/traits"
@@ -95,7 +94,7 @@ func (r *resolver) applyFlavor(role *allocate.Role, name string, isTripleO bool)
 		r.report.Warnf(role.Source, source.Suspect, "no file lists flavors, so %q is taken as TripleO makes it: the profile of that name, of any size", name)
 	default:
 		r.report.Errorf(role.Source, source.Dangling, "role %q names the flavor %q, which is in none of the files%s",
-			role.Name, name, prose.DidYouMean(name, maps.Keys(r.named)))
+			role.Name, name, r.hints.DidYouMean(name, maps.Keys(r.named)))
 	}
 	return nil
 }

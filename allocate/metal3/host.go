@@ -61,7 +61,7 @@ func labels(v document.Value) profile.Labels {
 func (h *host) trouble() string {
 	metadata := h.resource.Get("metadata")
 	annotations := metadata.Get("annotations")
-	switch status := h.status.Get("operationalStatus").AsText("operationalStatus"); {
+	switch status := h.status.Get("operationalStatus").AsKeyword("operationalStatus"); {
 	case metadata.Get("deletionTimestamp").IsSet():
 		return "being deleted"
 	case annotations.Has("capi.metal3.io/unhealthy"):
@@ -70,7 +70,7 @@ func (h *host) trouble() string {
 		return "paused"
 	case status == "error": // not its message, which may quote the BMC's address
 		return "it has an error: " + cmp.Or(h.status.Get("errorType").Text(), "see its status")
-	case status != "" && status != "OK":
+	case status != "" && status != "ok":
 		return "its operational status is " + status
 	case annotations.Has("baremetalhost.metal3.io/detached"):
 		return "detached"
@@ -81,7 +81,7 @@ func (h *host) trouble() string {
 // use says why a host is neither free nor a holder, or returns "".
 func (h *host) use(hasProfile bool) string {
 	spec := h.resource.Get("spec")
-	state := h.status.Get("provisioning", "state").AsText("state")
+	state := h.status.Get("provisioning", "state").AsKeyword("state")
 	if state == "" && spec.Get("externallyProvisioned").AsBool("externallyProvisioned") {
 		state = "externally provisioned"
 	}

@@ -58,6 +58,7 @@ type reader struct {
 	documents []*document.Document
 	hosts     map[identity]*host
 	resources int
+	tooMany   bool
 	skipped   map[string]bool // kinds
 }
 
@@ -65,7 +66,10 @@ func isList(v document.Value) bool { return v.Kind() == document.List || v.Has("
 
 // read takes the kind that a typed list implies for its items.
 func (r *reader) read(v document.Value, kind string) {
-	if own := v.Get("kind").AsText("kind"); own != "" {
+	if r.tooMany {
+		return
+	}
+	if own := v.Get("kind").AsKeyword("kind", "BareMetalHost", "HardwareData", "BareMetalHostList", "HardwareDataList", "Secret"); own != "" {
 		kind = own
 	}
 	switch {
@@ -95,9 +99,9 @@ func (r *reader) read(v document.Value, kind string) {
 		}
 		r.skipped[kind] = true
 	case v.Has("hardware"):
-		once(&r.namedByFile().status, v, "status")
+		once(&r.namedByFile(v).status, v, "status")
 	case v.Has("ramMebibytes"):
-		once(&r.namedByFile().annotated, v, "hardware")
+		once(&r.namedByFile(v).annotated, v, "hardware")
 	default:
 		v.Errorf(source.WrongFormat, "this is not a Kubernetes resource: it has no kind")
 	}
@@ -117,17 +121,17 @@ func (r *reader) named(v document.Value) *host {
 		metadata.Errorf(source.Missing, "the resource has no metadata.name")
 		return &host{}
 	}
-	return r.host(id)
+	return r.host(id, v)
 }
 
-func (r *reader) namedByFile() *host {
+func (r *reader) namedByFile(v document.Value) *host {
 	base := path.Base(strings.ReplaceAll(r.file.Name, `\`, "/"))
-	return r.host(identity{name: strings.TrimSuffix(base, path.Ext(base))})
+	return r.host(identity{name: strings.TrimSuffix(base, path.Ext(base))}, v)
 }
 
-func (r *reader) host(id identity) *host {
+func (r *reader) host(id identity, v document.Value) *host {
 	if r.resources++; r.hosts[id] == nil {
-		r.hosts[id] = &host{}
+		r.hosts[id], r.tooMany = &host{}, !v.Document().AdmitNode(v.Position())
 	}
 	return r.hosts[id]
 }
@@ -146,11 +150,14 @@ func (r *reader) annotation(resource document.Value, key string) document.Value 
 }
 
 func (r *reader) nodes() []allocate.Node {
+	if r.tooMany {
+		return nil
+	}
 	uses := map[string]int{}
 	for id := range r.hosts {
 		uses[id.name]++
 	}
-	var nodes []allocate.Node
+	nodes := slices.Grow([]allocate.Node(nil), len(r.hosts))
 	for id, h := range r.hosts {
 		node := h.node()
 		if node.Name = id.name; uses[id.name] > 1 && id.namespace != "" {

@@ -33,7 +33,7 @@ type Table struct {
 // ReadTable reads CSV with a heading that has a column of names. A column whose
 // heading is that of a credential is left out, with a warning.
 func ReadTable(file source.File) (Table, []source.Diagnostic, error) {
-	r := reader{Document: document.Open(file), lines: map[string]int{}, checkedTraits: map[string]bool{}}
+	r := reader{Document: document.OpenTable(file), lines: map[string]int{}, checkedTraits: map[string]bool{}}
 	rows := r.rows()
 	if len(rows) == 0 {
 		return document.Finish(r.Document, Table{})
@@ -42,9 +42,13 @@ func ReadTable(file source.File) (Table, []source.Diagnostic, error) {
 	r.readHeading(heading)
 	table := Table{Extra: !slices.ContainsFunc(r.columns, column.isHardware)}
 	for i, row := range rows {
-		if !row.Repeats(heading) && !r.isRemark(row, i == len(rows)-1) {
-			table.Nodes = append(table.Nodes, r.readRow(row))
+		if row.Repeats(heading) || r.isRemark(row, i == len(rows)-1) {
+			continue
 		}
+		if !r.AdmitNode(row[0].Position) {
+			break
+		}
+		table.Nodes = append(table.Nodes, r.readRow(row))
 	}
 	if len(table.Nodes) == 0 {
 		r.Warnf(heading[0].Position, source.Suspect, "the table has a heading but no rows")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/bounds"
 	"github.com/muster/muster/internal/document"
 	"github.com/muster/muster/internal/native"
 	"github.com/muster/muster/profile"
@@ -22,7 +23,7 @@ import (
 // those are in other files.
 func ReadProblem(file source.File) (allocate.Problem, []source.Diagnostic, error) {
 	doc := document.Open(file)
-	var p allocate.Problem
+	p := allocate.Problem{Limits: bounds.OfProblem(file)}
 	for _, root := range doc.Roots() {
 		for _, reference := range native.ReadProblem(root, &p) {
 			doc.Errorf(reference.Source, source.Unsupported,

@@ -13,14 +13,15 @@ import (
 
 // ReadPlan reads the result in a saved plan, for [allocate.Verify] or
 // [allocate.Problem.WithPrevious]. Only "assignments" is required. The reports
-// beside the result follow from it and the problem, and are passed over.
+// beside the result follow from it and the problem, and are passed over. So, with a
+// warning, is a key that this version does not know.
 func ReadPlan(file source.File) (allocate.Result, []source.Diagnostic, error) {
 	doc := document.Open(file)
 	root := planRoot(doc)
 	if doc.Failed() {
 		return document.Finish(doc, allocate.Result{})
 	}
-	root.OnlyKeys("a plan", "version", "complete", "check_only", "cost", "counts", "assignments", "surplus",
+	passOver(root, "a plan", "version", "complete", "check_only", "cost", "counts", "assignments", "surplus",
 		"shortages", "changes", "payloads", "proof", "stats")
 	result := allocate.Result{
 		Complete: root.Get("complete").AsBool("complete"), CheckOnly: root.Get("check_only").AsBool("check_only"),
@@ -96,7 +97,7 @@ func readChange(v document.Value) allocate.Change {
 		case "reason":
 			change.Reason = value.AsText(key)
 		default:
-			value.UnknownKey(key, "a change", "kind", "node", "role", "from", "holder", "reason")
+			warnOfKey(value, key, "a change", "kind", "node", "role", "from", "holder", "reason")
 		}
 	}
 	return change
@@ -105,13 +106,13 @@ func readChange(v document.Value) allocate.Change {
 func readShortages(list document.Value) []allocate.Shortage {
 	var shortages []allocate.Shortage
 	for v := range list.AsList("shortages") {
-		v.OnlyKeys("a shortage", "roles", "need", "have", "message", "nodes", "domains", "explanations", "remedies")
+		passOver(v, "a shortage", "roles", "need", "have", "message", "nodes", "domains", "explanations", "remedies")
 		s := allocate.Shortage{
 			Roles: v.Get("roles").AsTexts("roles"), Nodes: v.Get("nodes").AsTexts("nodes"),
 			Need: int(v.Get("need").AsInt("need")), Have: int(v.Get("have").AsInt("have")),
 		}
 		for d := range v.Get("domains").AsList("domains") {
-			d.OnlyKeys("a domain", "role", "by", "value", "room")
+			passOver(d, "a domain", "role", "by", "value", "room")
 			s.Domains = append(s.Domains, allocate.Domain{
 				Role: text(d, "role"), By: text(d, "by"), Value: text(d, "value"), Room: int(d.Get("room").AsInt("room")),
 			})
@@ -122,14 +123,14 @@ func readShortages(list document.Value) []allocate.Shortage {
 }
 
 func readProof(v document.Value) *allocate.Proof {
-	v.OnlyKeys("a proof", "refusals", "prices")
+	passOver(v, "a proof", "refusals", "prices")
 	proof := &allocate.Proof{}
 	for r := range v.Get("refusals").AsList("refusals") {
-		r.OnlyKeys("a refusal", "role", "cuts")
+		passOver(r, "a refusal", "role", "cuts")
 		proof.Refusals = append(proof.Refusals, allocate.Refusal{Role: text(r, "role"), Cuts: readShortages(r.Get("cuts"))})
 	}
 	for p := range v.Get("prices").AsList("prices") {
-		p.OnlyKeys("a price", "role", "by", "value", "seats", "kept", "cost")
+		passOver(p, "a price", "role", "by", "value", "seats", "kept", "cost")
 		proof.Prices = append(proof.Prices, allocate.Price{
 			Role: text(p, "role"), By: text(p, "by"), Value: text(p, "value"),
 			Seats: p.Get("seats").AsInt("seats"), Kept: p.Get("kept").AsInt("kept"), Cost: p.Get("cost").AsInt("cost"),
@@ -139,3 +140,16 @@ func readProof(v document.Value) *allocate.Proof {
 }
 
 func text(v document.Value, key string) string { return v.Get(key).AsText(key) }
+
+// passOver warns of each key that is not known, which a later muster may have written.
+func passOver(v document.Value, what string, known ...string) {
+	for key, value := range v.AsMap(what) {
+		if !slices.Contains(known, key) {
+			warnOfKey(value, key, what, known...)
+		}
+	}
+}
+
+func warnOfKey(v document.Value, key, what string, known ...string) {
+	v.Warnf(source.UnknownKey, "this muster knows no key %q in %s, so it is left out%s", key, what, v.DidYouMean(key, slices.Values(known)))
+}

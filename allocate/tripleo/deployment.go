@@ -59,7 +59,7 @@ func (r *roleReader) deploy(name string, v, countParameter, flavorParameter docu
 		case node != "":
 			r.pin(instance, node, chooses)
 			role.Holders = append(role.Holders, node)
-		case chooses:
+		case chooses && v.Document().AdmitRole(instance.Position()):
 			single := selection(defaults, instance)
 			single.Name = name + "/" + cmp.Or(instance.Get("hostname").AsText("hostname"), strconv.Itoa(i))
 			single.Count, single.Source = 1, instance.Position()

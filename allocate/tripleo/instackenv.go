@@ -24,7 +24,7 @@ func ReadNodes(file source.File) ([]fleet.Record, []source.Diagnostic, error) {
 	r.LastKeyWins = true
 	roots := r.Roots()
 	if len(roots) == 0 || roots[0].Kind() != document.List && !roots[0].Has("nodes") {
-		table := document.Open(file)
+		table := document.OpenTable(file)
 		if layout, found := sheet.Find(table, sheet.IsInstackenv); found {
 			r.Document, roots = table, nil
 			r.readTable(layout.Rows(table))
@@ -38,6 +38,9 @@ func ReadNodes(file source.File) ([]fleet.Record, []source.Diagnostic, error) {
 			list.Errorf(source.WrongFormat, `this is not an instackenv file, which is a list of nodes or a map with one under "nodes"`)
 		}
 		for v := range list.Items() {
+			if !r.AdmitNode(v.Position()) {
+				break
+			}
 			r.readNode(v)
 		}
 	}
@@ -145,9 +148,13 @@ func (r *nodeReader) readTable(above, rows []sheet.Row) {
 				e.texts[key] = cell
 			}
 		}
-		if !row.Repeats(heading) {
-			r.add(e)
+		if row.Repeats(heading) {
+			continue
 		}
+		if !r.AdmitNode(e.at) {
+			return
+		}
+		r.add(e)
 	}
 }
 

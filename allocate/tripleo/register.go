@@ -31,6 +31,8 @@ type entry struct {
 
 func (e entry) text(key string) string { return e.texts[key].Text }
 
+func (e entry) driver() string { return strings.ToLower(e.text("pm_type")) }
+
 func (r *nodeReader) add(e entry) {
 	if e.text("pm_type") == "" {
 		r.Errorf(e.at, source.Missing, "the node has no pm_type")
@@ -41,7 +43,7 @@ func (r *nodeReader) add(e entry) {
 	name := r.identify(e)
 	record := python.Dict(
 		python.Field{Key: "name", Value: python.Str(name)},
-		python.Field{Key: "driver", Value: python.Str(e.text("pm_type"))},
+		python.Field{Key: "driver", Value: python.Str(e.driver())},
 		python.Field{Key: "resource_class", Value: python.Str(cmp.Or(e.text("resource_class"), stock))},
 		python.Field{Key: "conductor_group", Value: python.Str(e.text("conductor_group"))},
 		python.Field{Key: "properties", Value: r.properties(e)},
@@ -86,7 +88,7 @@ func (r *nodeReader) identify(e entry) string {
 			}
 		}
 		// A virtual machine's manager serves many nodes at one address.
-		if driver := e.text("pm_type"); !strings.Contains(driver, "ssh") && !strings.Contains(driver, "ovirt") && !strings.Contains(driver, "fake") {
+		if driver := e.driver(); !strings.Contains(driver, "ssh") && !strings.Contains(driver, "ovirt") && !strings.Contains(driver, "fake") {
 			r.once(e.texts["pm_addr"].Position, "BMC address and port", bmc)
 		}
 		name = cmp.Or(name, secret.Text(bmc))

@@ -3,7 +3,6 @@ package tripleo
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -74,6 +73,9 @@ func (r *roleReader) read(root document.Value) {
 		entries = r.defined
 	}
 	for v := range root.Items() {
+		if !v.Document().AdmitRole(v.Position()) {
+			return
+		}
 		name := v.Get("name").AsText("a role's name")
 		if other, repeated := entries[name]; name == "" {
 			v.Errorf(source.Missing, "a role must be a map with a name")
@@ -153,9 +155,10 @@ func (r *roleReader) roles() (roles []Role) {
 		role.Flavor = cmp.Or(flavor.AsText("a flavor"), definition.Get("FlavorDefault").AsText("FlavorDefault"), stock)
 		roles = append(roles, role)
 	}
-	for key, v := range r.parameters {
+	for _, key := range slices.Sorted(maps.Keys(r.parameters)) {
+		v := r.parameters[key]
 		name := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(key, "Overcloud"), "Flavor"), "Count")
-		v.Warnf(source.Ignored, "%s is left out: no role is named %s%s", prose.Name(key), prose.Name(name), prose.DidYouMean(name, slices.Values(names)))
+		v.Warnf(source.Ignored, "%s is left out: no role is named %s%s", prose.Name(key), prose.Name(name), v.DidYouMean(name, slices.Values(names)))
 	}
 	slices.SortFunc(roles, func(a, b Role) int { return strings.Compare(a.Role.Name, b.Role.Name) })
 	return roles
@@ -194,11 +197,4 @@ func olderFlavorKey(role string) string {
 	return ""
 }
 
-func readCount(v document.Value) int {
-	n := v.AsInt("a role's count")
-	if n < 0 || n > math.MaxInt32 {
-		v.Errorf(source.Invalid, "a role's count must be from 0 to %d, not %d", math.MaxInt32, n)
-		return 0
-	}
-	return int(n)
-}
+func readCount(v document.Value) int { return v.AsCount("a role's count") }

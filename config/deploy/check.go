@@ -47,7 +47,7 @@ type checker struct {
 	roles  map[string][]string
 	byName map[string]*Deployment
 	plan   []definition
-	hints  int
+	hints  prose.Hints
 }
 
 func check(spec Spec) *checker {
@@ -106,9 +106,9 @@ func (c *checker) define(d *Deployment) definition {
 	for _, in := range declared {
 		names[in.Name] = true
 	}
-	for name := range d.Values {
+	for _, name := range slices.Sorted(maps.Keys(d.Values)) {
 		if !names[name] {
-			c.fail(d, source.Dangling, "no config has the input %s%s", prose.Name(name), prose.DidYouMean(name, maps.Keys(names)))
+			c.fail(d, source.Dangling, "no config has the input %s%s", prose.Name(name), c.hints.DidYouMean(name, maps.Keys(names)))
 		}
 	}
 	for _, action := range r.Actions {
@@ -146,7 +146,7 @@ func (c *checker) members(d *Deployment) map[string]string {
 	if d.Role != "" {
 		servers, known := c.roles[d.Role]
 		if !known {
-			c.fail(d, source.Dangling, "there is no role %s%s", prose.Name(d.Role), prose.DidYouMean(d.Role, maps.Keys(c.roles)))
+			c.fail(d, source.Dangling, "there is no role %s%s", prose.Name(d.Role), c.hints.DidYouMean(d.Role, maps.Keys(c.roles)))
 		}
 		for _, server := range servers {
 			members[server] = server
@@ -182,7 +182,7 @@ func (c *checker) after(d *Deployment, r *revision) []string {
 			known = append(known, out.Name)
 		}
 		if !slices.Contains(known, t.Name) {
-			c.fail(d, source.Dangling, "%s has no output %s%s", prose.Name(t.Deployment), prose.Name(t.Name), prose.DidYouMean(t.Name, slices.Values(known)))
+			c.fail(d, source.Dangling, "%s has no output %s%s", prose.Name(t.Deployment), prose.Name(t.Name), c.hints.DidYouMean(t.Name, slices.Values(known)))
 		} else if producer.Transport == NoSignal && !t.Optional {
 			c.fail(d, source.Dangling, "%s sends no signal, so its output %s never comes", prose.Name(t.Deployment), prose.Name(t.Name))
 		}
@@ -193,12 +193,7 @@ func (c *checker) after(d *Deployment, r *revision) []string {
 		if c.byName[name] != nil {
 			continue
 		}
-		const mostHints = 20 // each one reads every name
-		hint := ""
-		if c.hints++; c.hints <= mostHints {
-			hint = prose.DidYouMean(name, maps.Keys(c.byName))
-		}
-		c.fail(d, source.Dangling, "there is no deployment %s%s", prose.Name(name), hint)
+		c.fail(d, source.Dangling, "there is no deployment %s%s", prose.Name(name), c.hints.DidYouMean(name, maps.Keys(c.byName)))
 	}
 	return after
 }
@@ -208,7 +203,7 @@ func (c *checker) script(d *Deployment, from Config) script {
 	declared := map[string]bool{}
 	checkUse := func(t *term) {
 		if t.Op == opInput && !declared[t.Name] && !strings.HasPrefix(t.Name, "deploy_") {
-			c.fail(d, source.Dangling, "no input %s is declared before its use%s", prose.Name(t.Name), prose.DidYouMean(t.Name, maps.Keys(declared)))
+			c.fail(d, source.Dangling, "no input %s is declared before its use%s", prose.Name(t.Name), c.hints.DidYouMean(t.Name, maps.Keys(declared)))
 		}
 	}
 	for _, in := range from.Inputs {

@@ -91,7 +91,7 @@ func readStep(doc *document.Document, v document.Value) (step Step, ok bool) {
 	}
 	v.OnlyKeys("a step", "interface", "step", "args", "priority")
 	field := func(key string) document.Value { return v.Get(key).Require("the " + key + " of a step") }
-	step = Step{Interface: field("interface").AsText("interface"), Step: field("step").AsText("step"), Priority: field("priority").AsInt("priority")}
+	step = Step{Interface: field("interface").AsKeyword("interface"), Step: field("step").AsText("step"), Priority: field("priority").AsInt("priority")}
 	field("args").AsMap("args")
 	var err error
 	step.Args, err = config.NewValue(v.Get("args").Any())

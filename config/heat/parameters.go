@@ -170,7 +170,7 @@ func (r *reader) getParam(args operand) any {
 func (r *reader) findParameter(at document.Value, name string) *parameter {
 	p := r.parameters[name]
 	if p == nil {
-		at.Errorf(source.Dangling, "there is no parameter %s%s", prose.Name(name), prose.DidYouMean(name, maps.Keys(r.parameters)))
+		at.Errorf(source.Dangling, "there is no parameter %s%s", prose.Name(name), at.DidYouMean(name, maps.Keys(r.parameters)))
 	}
 	return p
 }
@@ -239,7 +239,7 @@ func (r *reader) named(v document.Value) (holds, known bool) {
 	c := r.conditions[v.Text()]
 	switch {
 	case c == nil:
-		v.Errorf(source.Dangling, "there is no condition %s%s", prose.Name(v.Text()), prose.DidYouMean(v.Text(), maps.Keys(r.conditions)))
+		v.Errorf(source.Dangling, "there is no condition %s%s", prose.Name(v.Text()), v.DidYouMean(v.Text(), maps.Keys(r.conditions)))
 		return false, false
 	case c.begun && !c.ended:
 		v.Errorf(config.Cycle, "the condition %s depends on itself", prose.Name(v.Text()))

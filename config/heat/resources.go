@@ -138,7 +138,7 @@ func (r *reader) references(res *resource) (names []string) {
 func (r *reader) findResource(at document.Value, name string) *resource {
 	res := r.resources[name]
 	if res == nil {
-		at.Errorf(source.Dangling, "there is no resource %s%s", prose.Name(name), prose.DidYouMean(name, maps.Keys(r.resources)))
+		at.Errorf(source.Dangling, "there is no resource %s%s", prose.Name(name), at.DidYouMean(name, maps.Keys(r.resources)))
 	}
 	return res
 }
@@ -217,7 +217,7 @@ func (r *reader) outputOf(at document.Value, res *resource, path []string) any {
 		known = append(known, out.Name)
 	}
 	if !slices.Contains(known, name) {
-		at.Errorf(source.Dangling, "%s has no output %s%s", prose.Name(res.name), prose.Name(name), prose.DidYouMean(name, slices.Values(known)))
+		at.Errorf(source.Dangling, "%s has no output %s%s", prose.Name(res.name), prose.Name(name), at.DidYouMean(name, slices.Values(known)))
 		return unknown{}
 	}
 	if res.at.Get("properties", "signal_transport").Text() == string(deploy.NoSignal) {

@@ -296,15 +296,14 @@ func inputFinder(inputs []deploy.Input, p map[string]operand) func(map[string]an
 		if !isText || len(fields) != 1 {
 			return deploy.Expr{}, false
 		}
-		at, hint := p["config"].at, prose.DidYouMean(name, maps.Keys(declared))
-		switch {
+		switch at := p["config"].at; {
 		case declared[name] || strings.HasPrefix(name, "deploy_"):
 			return deploy.InputValue(name), true
 		case is[unknown](p["input_values"].value):
 		case strict:
-			at.Errorf(source.Dangling, "the config uses the input %s, which this deployment lacks%s", prose.Name(name), hint)
+			at.Errorf(source.Dangling, "the config uses the input %s, which this deployment lacks%s", prose.Name(name), at.DidYouMean(name, maps.Keys(declared)))
 		default:
-			at.Warnf(source.Suspect, "the config uses the input %s, which this deployment lacks, so it is null%s", prose.Name(name), hint)
+			at.Warnf(source.Suspect, "the config uses the input %s, which this deployment lacks, so it is null%s", prose.Name(name), at.DidYouMean(name, maps.Keys(declared)))
 		}
 		return deploy.Expr{}, true
 	}

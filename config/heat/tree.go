@@ -183,14 +183,15 @@ func (o operand) flag() bool {
 	return value
 }
 
-// oneOf returns "" for anything that is not allowed.
+// oneOf returns "" for anything that is not allowed in any letter case.
 func (o operand) oneOf(allowed ...string) string {
 	text, _ := textOf(o.value)
-	if !slices.Contains(allowed, text) {
+	i := slices.IndexFunc(allowed, func(word string) bool { return strings.EqualFold(word, text) })
+	if i < 0 {
 		o.wrongType(prose.List(allowed, prose.Name, "or"))
 		return ""
 	}
-	return text
+	return allowed[i]
 }
 
 func (o operand) items() []operand {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/muster/muster/config"
@@ -106,7 +107,7 @@ func readDefinitions(owner document.Value, prefix string) definitions {
 		}
 		for keyword, value := range v.Fields() {
 			if slices.Contains(constraints, keyword) && value.IsSet() {
-				d.rules[keyword] = value.Any()
+				d.rules[keyword] = constraint(keyword, value)
 			}
 		}
 		// Compiling each on its own puts a fault on its own line.
@@ -115,6 +116,15 @@ func readDefinitions(owner document.Value, prefix string) definitions {
 		}
 	}
 	return all
+}
+
+// constraint takes a bound that is quoted as the number that it spells.
+func constraint(keyword string, v document.Value) any {
+	if _, err := strconv.ParseFloat(v.Text(), 64); err == nil && json.Valid([]byte(v.Text())) &&
+		(strings.HasPrefix(keyword, "min") || strings.HasPrefix(keyword, "max")) {
+		return json.Number(v.Text())
+	}
+	return v.Any()
 }
 
 func (all definitions) schema(at document.Value, documentType string, required []any) Schema {

@@ -165,6 +165,9 @@ func (s Schema) Validate(object config.Value) []Violation {
 	if at := hugeNumber(tree); at != nil {
 		return []Violation{{Path: at, Message: "the number is too long, or its exponent too large, to be checked"}}
 	}
+	if (visits{}).count(s.compiled, depthOf(tree)) > mostVisits {
+		return []Violation{{Message: fmt.Sprintf("the schema's references would check one value more than %d times, so it is not checked", mostVisits)}}
+	}
 	return violations(s.compiled.Validate(tree))
 }
 

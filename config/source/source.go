@@ -20,17 +20,27 @@ type File struct {
 	Limits Limits
 }
 
-// Limits guards a reader against input that would exhaust time or memory. A
-// zero field means the default, which docs/formats.md states.
+// Limits guards against input that would exhaust time or memory. Past one comes a
+// fault of kind [OverLimit]. A zero field means the default, which docs/limits.md
+// states and a later version may raise.
 type Limits struct {
 	_ [0]func()
 
 	// Bytes is the largest size of a file.
 	Bytes int64
-	// Depth is the deepest nesting of lists and maps.
+	// Depth is the deepest nesting of lists and maps, or of XML elements.
 	Depth int
-	// AliasValues is how many values YAML aliases may add to a file.
+	// AliasValues is how many values YAML aliases and inheritance may add to a file.
+	// A long text counts as one more for every 64 bytes.
 	AliasValues int64
+
+	// Nodes and Roles are how many of each a file or a problem may have.
+	Nodes, Roles int
+	// Count is the largest count of a role, at most 2^31 − 1.
+	Count int
+	// Pairs is how many pairs of a role and a kind of node that can take it the
+	// solver may hold, at most 2^29. Each takes about 32 bytes.
+	Pairs int
 }
 
 // A Position is a place in a file. Line and Column count from 1, and are 0 when

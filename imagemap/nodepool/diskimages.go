@@ -34,6 +34,9 @@ func (r *reader) readDiskImages(root document.Value, s schema, read ...string) (
 		image := imagemap.DiskImage{Name: nameOf(v), Source: v.Position()}
 		for _, ancestor := range slices.Backward(r.lineage(v, byName)) {
 			inherit(&image, ancestor)
+			if !v.Repeat(1 + len(image.Elements) + len(image.Env) + len(image.Formats)) {
+				return nil, byName
+			}
 		}
 		// A launcher only names an image. Defaults there would contradict the builder's file.
 		if len(image.Elements) > 0 {
@@ -54,7 +57,7 @@ func (r *reader) lineage(v document.Value, byName map[string]document.Value) []d
 		switch {
 		case !defined:
 			r.find(v.Get("parent"), source.Dangling, nameOf(v), "the disk image %s has the parent %s, which is not defined%s",
-				prose.Name(nameOf(v)), prose.Name(name), prose.DidYouMean(name, maps.Keys(byName)))
+				prose.Name(nameOf(v)), prose.Name(name), v.DidYouMean(name, maps.Keys(byName)))
 			return line
 		case len(line) > mostAncestors:
 			r.find(line[0].Get("parent"), source.Conflict, nameOf(line[0]), "the parents of the disk image %s form a cycle, or are more than %d", prose.Name(nameOf(line[0])), mostAncestors)

@@ -97,10 +97,10 @@ func (r *reader) readV2Label(v document.Value, providers map[string]v2Provider) 
 		switch entry, has := p.images[image]; {
 		case !known:
 			r.find(at, source.Dangling, label.Name, "the label %s names the provider %s, which is not defined%s",
-				prose.Name(label.Name), prose.Name(nameOf(at)), prose.DidYouMean(nameOf(at), maps.Keys(providers)))
+				prose.Name(label.Name), prose.Name(nameOf(at)), at.DidYouMean(nameOf(at), maps.Keys(providers)))
 		case !has:
 			r.find(at, source.Dangling, label.Name, "the label %s uses the image %s, which the provider %s does not list%s",
-				prose.Name(label.Name), prose.Name(image), prose.Name(p.Name), prose.DidYouMean(image, maps.Keys(p.images)))
+				prose.Name(label.Name), prose.Name(image), prose.Name(p.Name), at.DidYouMean(image, maps.Keys(p.images)))
 		default:
 			entry.Name, entry.Source = label.Name, at.Position()
 			p.Pools[0].Labels = append(p.Pools[0].Labels, entry)

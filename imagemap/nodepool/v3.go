@@ -55,7 +55,7 @@ func (r *reader) readV3(root document.Value) (c imagemap.Config) {
 }
 
 func (r v3Reader) readProvider(v document.Value) imagemap.Provider {
-	p := imagemap.Provider{Name: nameOf(v), Driver: cmp.Or(form.Text(v, "driver"), "openstack"), Source: v.Position()}
+	p := imagemap.Provider{Name: nameOf(v), Driver: cmp.Or(v.Get("driver").AsKeyword("driver"), "openstack"), Source: v.Position()}
 	if strings.HasPrefix(p.Name, "fake") {
 		p.Driver = "fake"
 	}
@@ -140,7 +140,7 @@ func (r v3Reader) readPool(v, provider document.Value) imagemap.Pool {
 	pool.IgnoreCloudQuota = form.Flag(v, "ignore-provider-quota")
 	for _, entry := range entries(v, "labels", "pool's label") {
 		if name := nameOf(entry); r.validated && !r.labels[name] {
-			r.find(entry, source.Dangling, name, "the label %s is not among the top-level labels%s", prose.Name(name), prose.DidYouMean(name, maps.Keys(r.labels)))
+			r.find(entry, source.Dangling, name, "the label %s is not among the top-level labels%s", prose.Name(name), entry.DidYouMean(name, maps.Keys(r.labels)))
 		}
 		if label, usable := r.label(r, entry, v); usable {
 			label.Name, label.Source = nameOf(entry), entry.Position()

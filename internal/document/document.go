@@ -5,18 +5,11 @@ package document
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/binary"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/muster/muster/config/source"
-)
-
-const (
-	defaultBytes       = 2 << 30
-	defaultDepth       = 200
-	defaultAliasValues = 20_000_000
+	"github.com/muster/muster/internal/bounds"
+	"github.com/muster/muster/internal/prose"
 )
 
 // A Document is one file being read, with the report of what is wrong in it.
@@ -34,32 +27,51 @@ type Document struct {
 	marks  []mark      // see At
 	ends   map[int]int // where the large JSON containers end
 	words  *wordCache
+	maps   mapCache
+	hints  prose.Hints
 
-	valueFaults int
+	valueFaults, nodes, roles int
+	repeated                  int64 // values that aliases and inheritance have added
 }
 
 // Open decodes a file to UTF-8. If it cannot, the report says why and the
 // document has no text and no values.
-func Open(file source.File) *Document {
-	d := &Document{name: file.Name, limits: source.Limits{
-		Bytes:       cmp.Or(file.Limits.Bytes, defaultBytes),
-		Depth:       cmp.Or(file.Limits.Depth, defaultDepth),
-		AliasValues: cmp.Or(file.Limits.AliasValues, defaultAliasValues),
-	}}
-	if int64(len(file.Data)) > d.limits.Bytes {
+func Open(file source.File) *Document { return open(file, false) }
+
+// OpenTable is Open for CSV, which spreadsheets also save as Windows-1252.
+func OpenTable(file source.File) *Document { return open(file, true) }
+
+func open(file source.File, isTable bool) *Document {
+	d := &Document{name: file.Name, limits: bounds.WithDefaults(file.Limits), text: file.Data}
+	if d.limits.AliasValues = bounds.AliasValues(file); int64(len(file.Data)) > d.limits.Bytes {
 		d.Errorf(d.Whole(), source.OverLimit, "the file has %d bytes, and the limit is %d", len(file.Data), d.limits.Bytes)
-		return d
+	} else {
+		d.decode(isTable)
 	}
-	d.text = file.Data
-	if order := utf16Order(d.text); order != nil {
-		d.decodeUTF16(order)
-	}
-	d.text = bytes.TrimPrefix(d.text, []byte("\ufeff"))
-	d.checkText()
 	if d.Failed() {
 		d.text = nil
 	}
 	return d
+}
+
+// Limits returns the file's limits, with the defaults filled in.
+func (d *Document) Limits() source.Limits { return d.limits }
+
+// AdmitNode counts a node. Past the limit it reports one fault and returns false,
+// and the reader should stop.
+func (d *Document) AdmitNode(at source.Position) bool {
+	if d.nodes++; d.nodes-1 == max(d.limits.Nodes, 0) {
+		d.Fail(bounds.TooMany(at, "nodes", d.limits.Nodes))
+	}
+	return d.nodes <= d.limits.Nodes
+}
+
+// AdmitRole is AdmitNode for roles.
+func (d *Document) AdmitRole(at source.Position) bool {
+	if d.roles++; d.roles-1 == max(d.limits.Roles, 0) {
+		d.Fail(bounds.TooMany(at, "roles", d.limits.Roles))
+	}
+	return d.roles <= d.limits.Roles
 }
 
 // Text returns the file as UTF-8 without a byte-order mark, for formats other
@@ -109,59 +121,6 @@ func Finish[T any](d *Document, result T) (T, []source.Diagnostic, error) {
 		result = none
 	}
 	return result, d.Warnings(), d.Err()
-}
-
-// utf16Order recognises UTF-16 by its byte-order mark, or by the zero half of a
-// first character that is ASCII.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case len(data) < 2:
-		return nil
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
-	}
-	return nil
-}
-
-func (d *Document) decodeUTF16(order binary.ByteOrder) {
-	data := d.text
-	d.text = make([]byte, 0, len(data)/2)
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r == utf8.RuneError {
-				break
-			}
-			data = data[2:]
-		}
-		d.text = utf8.AppendRune(d.text, r)
-	}
-	if len(data) > 0 {
-		d.Errorf(d.At(len(d.text)), source.Syntax, "the file starts as UTF-16, but is damaged or cut off here")
-	}
-}
-
-func (d *Document) checkText() {
-	if at := bytes.IndexByte(d.text, 0); at >= 0 {
-		d.Errorf(d.At(at), source.Syntax, "this is not a text file: it holds a zero byte")
-		return
-	}
-	if utf8.Valid(d.text) {
-		return
-	}
-	for at := 0; ; {
-		r, size := utf8.DecodeRune(d.text[at:])
-		if r == utf8.RuneError && size == 1 {
-			d.Errorf(d.At(at), source.Syntax, "byte 0x%02X is not UTF-8; save the file as UTF-8 or UTF-16", d.text[at])
-			return
-		}
-		at += size
-	}
 }
 
 // A mark is the line and column at a multiple of markEvery bytes. Marks keep At

@@ -31,6 +31,36 @@ func (v Value) AsText(what string) string {
 	return v.Text()
 }
 
+// AsKeyword returns one of a foreign format's own words, in which letter case and
+// the space around it mean nothing. It is one of the spellings if it can be, and
+// without any it is in lower case.
+func (v Value) AsKeyword(what string, spellings ...string) string {
+	word := strings.TrimSpace(v.AsText(what))
+	for _, spelling := range spellings {
+		if strings.EqualFold(word, spelling) {
+			return spelling
+		}
+	}
+	if spellings != nil {
+		return word
+	}
+	return strings.ToLower(word)
+}
+
+// AsCount returns a role's count. It gives 0 after a fault, so that the fault is not
+// reported a second time.
+func (v Value) AsCount(what string) int {
+	switch n := v.AsInt(what); {
+	case n < 0:
+		v.Errorf(source.Invalid, "%s is negative: %d", what, n)
+	case n > 0 && n > int64(v.doc.limits.Count):
+		v.Errorf(source.OverLimit, "%s is %d, and the limit is %d", what, n, v.doc.limits.Count)
+	default:
+		return int(n)
+	}
+	return 0
+}
+
 // AsTexts returns a list of scalars, and one scalar as a list of one.
 func (v Value) AsTexts(what string) []string {
 	if v.IsScalar() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/muster/muster/config/source"
@@ -16,6 +17,9 @@ import (
 // nodes needs no tree.
 
 const jsonSpace = " \t\r\n"
+
+// quotedLetter may be a part of a password.
+var quotedLetter = regexp.MustCompile(`character '[\pL\pN]'`)
 
 // parseJSON reports false for text that should be tried as YAML.
 func (d *Document) parseJSON() (roots []Value, isJSON bool) {
@@ -86,7 +90,8 @@ func (d *Document) checkJSONStream() bool {
 		// Unmarshal, unlike a Decoder, counts its offset from a known place.
 		syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(d.text[start:], new(struct{})))
 		if ok && !errors.Is(err, io.ErrUnexpectedEOF) {
-			at, cause := start+int(syntax.Offset)-1, syntax.Error()
+			at := start + int(syntax.Offset) - 1
+			cause := quotedLetter.ReplaceAllString(syntax.Error(), "text")
 			if startsComment(d.text[at:]) {
 				cause = "it allows no comments"
 			}

@@ -68,6 +68,26 @@ func (v Value) Errorf(kind source.Kind, format string, args ...any) {
 	v.doc.Errorf(v.Position(), kind, format, args...)
 }
 
+// Document returns the document that holds the value.
+func (v Value) Document() *Document { return v.doc }
+
+// DidYouMean is [prose.DidYouMean] for names that the file itself defines, of which
+// there may be many.
+func (v Value) DidYouMean(name string, known iter.Seq[string]) string {
+	return v.doc.hints.DidYouMean(name, known)
+}
+
+// Repeat reports whether the reader may copy so many more values of the file, as
+// inheritance does. Copies count towards the limit on aliases.
+func (v Value) Repeat(values int) bool {
+	d := v.doc
+	before := d.repeated
+	if d.repeated += int64(values); before <= d.limits.AliasValues && d.repeated > d.limits.AliasValues {
+		v.Errorf(source.OverLimit, "what is inherited or shared expands to more than %d values", d.limits.AliasValues)
+	}
+	return d.repeated <= d.limits.AliasValues
+}
+
 // Faults counts the faults reported at any value of the document so far. A reader
 // compares two counts to learn whether what it read between them was sound.
 func (v Value) Faults() int { return v.doc.valueFaults }
@@ -113,6 +133,14 @@ func (v Value) Items() iter.Seq[Value] {
 	}
 }
 
+// Len counts the items of a list.
+func (v Value) Len() (n int) {
+	for range v.Items() {
+		n++
+	}
+	return n
+}
+
 // Fields yields the keys and values of a map in the order of the file, merged
 // ones last, and nothing for any other value.
 func (v Value) Fields() iter.Seq2[string, Value] {
@@ -127,14 +155,12 @@ func (v Value) Fields() iter.Seq2[string, Value] {
 }
 
 // Get follows keys through nested maps, and returns an absent value where one is
-// lacking. Each call reads the whole map: range over Fields in a hot loop.
+// lacking.
 func (v Value) Get(keys ...string) Value {
 	for _, wanted := range keys {
-		found := Value{doc: v.doc, at: v.at, place: v.place}
-		for key, value := range v.Fields() {
-			if key == wanted {
-				found = value
-			}
+		found, ok := v.lookUp(wanted)
+		if !ok {
+			found = Value{doc: v.doc, at: v.at, place: v.place}
 		}
 		v = found
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -30,15 +31,46 @@ func (d *Document) parseYAML() []Value {
 	}
 	if located, ok := errors.AsType[*yaml.LoadError](err); ok {
 		at := source.Position{File: d.name, Line: located.Mark.Line, Column: located.Mark.Column}
-		cause := located.Message
-		if bytes.HasPrefix(d.text[d.skipSpace(0):], []byte("```")) {
-			cause = "remove the Markdown fence around it"
-		}
-		d.Errorf(at, source.Syntax, "not valid YAML: %s", cause)
+		d.refuseYAML(at, located.Message)
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		d.Errorf(d.Whole(), source.Syntax, "not valid YAML: %v", err)
 	}
 	return roots
+}
+
+// refuseYAML gives the cause that a person can act on. It drops what the parser
+// quotes, which is often a password that needed quotes.
+func (d *Document) refuseYAML(at source.Position, cause string) {
+	line := d.line(at.Line)
+	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
+	switch {
+	case strings.Contains(cause, "max depth"):
+		d.tooDeep(at)
+		return
+	case bytes.HasPrefix(d.text[d.skipSpace(0):], []byte("```")):
+		cause = "remove the Markdown fence around it"
+	case strings.HasPrefix(cause, "unknown anchor"):
+		cause = `this alias has no anchor; text that starts with "*" needs quotes`
+	case strings.HasSuffix(cause, "in a YAML tag"):
+		cause = `this is no tag; text that starts with "!" needs quotes`
+	case bytes.Contains(indent, []byte("\t")):
+		cause = "this line is indented with a tab; use spaces"
+	case bytes.Contains(line, []byte("\u00a0")), bytes.Contains(d.line(at.Line-1), []byte("\u00a0")):
+		cause += "; this line or the one above has a no-break space, which YAML does not take for a space"
+	case strings.HasSuffix(cause, "cannot start any token"):
+		cause = "text that starts with this character needs quotes"
+	}
+	d.Errorf(at, source.Syntax, "not valid YAML: %s", cause)
+}
+
+// line counts from 1.
+func (d *Document) line(n int) []byte {
+	for line := range bytes.Lines(d.text) {
+		if n--; n == 0 {
+			return line
+		}
+	}
+	return nil
 }
 
 // An aliasGuard refuses what a walk over the expanded tree could not finish:
@@ -46,7 +78,6 @@ func (d *Document) parseYAML() []Value {
 type aliasGuard struct {
 	doc     *Document
 	anchors map[*yaml.Node]extent // complete ones only, so an alias to any other is a cycle
-	added   int64
 }
 
 // An extent is the size of a value with its aliases expanded.
@@ -56,14 +87,15 @@ type extent struct {
 }
 
 func (g *aliasGuard) measure(node *yaml.Node, depth int) extent {
-	d, size := g.doc, extent{values: 1}
+	const bytesInValue = 64
+	d, size := g.doc, extent{values: 1 + int64(len(node.Value)/bytesInValue)}
 	switch {
 	case d.Failed():
 	case node.Kind == yaml.AliasNode:
 		var complete bool
 		if size, complete = g.anchors[node.Alias]; !complete {
-			d.Errorf(d.yamlPosition(node), source.Invalid, "the alias *%s is inside its own anchor", node.Value)
-		} else if g.added += size.values; g.added > d.limits.AliasValues {
+			d.Errorf(d.yamlPosition(node), source.Invalid, "this alias is inside its own anchor")
+		} else if d.repeated += size.values; d.repeated > d.limits.AliasValues {
 			d.Errorf(d.yamlPosition(node), source.OverLimit, "aliases expand to more than %d values", d.limits.AliasValues)
 		}
 	case node.Kind != yaml.ScalarNode:
@@ -107,7 +139,7 @@ func (v Value) yamlKind() Kind {
 		return Bool
 	case "!!int", "!!float":
 		// What only YAML takes for a number, such as 010 or 0x1F, is more often a name.
-		if json.Valid([]byte(v.node.Value)) {
+		if text := v.node.Value; json.Valid([]byte(text)) && strings.Trim(text, "0123456789+-.eE") == "" {
 			return Number
 		}
 	}

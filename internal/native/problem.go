@@ -3,6 +3,7 @@ package native
 
 import (
 	"math"
+	"slices"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/config/source"
@@ -39,12 +40,26 @@ func ReadProblem(root document.Value, p *allocate.Problem) (references []Referen
 	}
 	root.OnlyKeys("a problem", "version", "nodes", "roles")
 	var machines needs.Machines
-	for v := range root.Get("nodes").AsList("nodes") {
+	doc, nodes := root.Document(), root.Get("nodes")
+	listed := nodes.Len()
+	if listed <= doc.Limits().Nodes {
+		p.Nodes = slices.Grow(p.Nodes, listed)
+	}
+	for v := range nodes.AsList("nodes") {
+		if !doc.AdmitNode(v.Position()) {
+			break
+		}
+		if listed > doc.Limits().Nodes {
+			continue // only to find the first one too many
+		}
 		if node, ok := readNode(v, &machines); ok {
 			p.Nodes = append(p.Nodes, node)
 		}
 	}
 	for v := range root.Get("roles").AsList("roles") {
+		if !doc.AdmitRole(v.Position()) {
+			break
+		}
 		role, ok := readRole(v)
 		if !ok {
 			continue
@@ -112,7 +127,7 @@ func readRole(v document.Value) (allocate.Role, bool) {
 	v.OnlyKeys("a role", needs.Keys("name", "count", "priority", "atomic", "profile", "prefer", "spread", "flavor", "documents")...)
 	role := allocate.Role{
 		Name:     v.Get("name").AsText("a role's name"),
-		Count:    readCount(v.Get("count"), "a role's count"),
+		Count:    v.Get("count").Require("a role's count").AsCount("a role's count"),
 		Priority: v.Get("priority").AsInt("priority"),
 		Atomic:   v.Get("atomic").AsBool("atomic"),
 		Profile:  v.Get("profile").AsText("profile"),
@@ -128,15 +143,16 @@ func readRole(v document.Value) (allocate.Role, bool) {
 	for item := range v.Get("spread").AsList("spread") {
 		if item.Require("a spread limit").OnlyKeys("a spread limit", "by", "max"); item.Kind() == document.Map {
 			role.Spread = append(role.Spread, allocate.Spread{
-				By: item.Get("by").AsText("by"), Max: readCount(item.Get("max"), "a spread limit's max"),
+				By: item.Get("by").AsText("by"), Max: readMax(item.Get("max")),
 			})
 		}
 	}
 	return role, named
 }
 
-// readCount gives 0 after a fault, so that it is not reported a second time.
-func readCount(v document.Value, what string) int {
+// readMax gives 0 after a fault, so that it is not reported a second time.
+func readMax(v document.Value) int {
+	const what = "a spread limit's max"
 	switch n := v.Require(what).AsInt(what); {
 	case n < 0:
 		v.Errorf(source.Invalid, "%s is negative: %d", what, n)

@@ -64,3 +64,22 @@ func editDistance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// Hints gives suggestions until they have cost too much, so that many faults among
+// many names do not take the product of both. The zero value is ready.
+type Hints struct{ compared int }
+
+// DidYouMean is the function of that name, or "" once the effort is spent.
+func (h *Hints) DidYouMean(name string, known iter.Seq[string]) string {
+	const mostCompared = 20_000
+	if h.compared > mostCompared {
+		return ""
+	}
+	return DidYouMean(name, func(yield func(string) bool) {
+		for candidate := range known {
+			if h.compared++; !yield(candidate) {
+				return
+			}
+		}
+	})
+}

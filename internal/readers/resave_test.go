@@ -43,7 +43,7 @@ func toJSON(text string) string {
 func toWindows1252(text string) string { return must(charmap.Windows1252.NewEncoder().String(text)) }
 
 // Values of foreign formats in which letter case means nothing.
-var caseless = regexp.MustCompile(`(: |\[|, ?|=")(available|active|power on|error|provisioned|OK|SSD|HDD|x86_64|aarch64|ipmi|redfish|` +
+var caseless = regexp.MustCompile(`(: \[?|, ?|=")(available|active|power on|error|provisioned|OK|SSD|HDD|x86_64|aarch64|ipmi|redfish|` +
 	`required|forbidden|fixed|range|enum|MB|GB|count|label|ge|eq|matches|contains|any|set-capability|add-trait|raid|bios|` +
 	`openstack|number|boolean|String|CREATE|UPDATE|true|false|52:54:00:00:00:0.)([],}"\n])`)
 
@@ -88,7 +88,7 @@ func waysOf(fixture string) map[string]way {
 	case "problem.yaml", "plan.yaml", "documents.yaml", "imagemap.yaml", "requests.yaml": // ours are strict
 		delete(ways, "upper case")
 		delete(ways, "title case")
-	case "schema.yaml": // in JSON Schema a number and its text differ
+	case "schema.yaml", "inspector-rules.yaml": // in these a number and its text differ
 		delete(ways, "quoted numbers")
 	}
 	return ways

@@ -11,7 +11,6 @@ package deltacloud
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/muster/muster/config/source"
@@ -55,8 +54,7 @@ type Image struct {
 // ReadReply reads one or a list of hardware profiles, instances or images, as XML
 // or JSON. A well-formed file of anything else is of kind [source.WrongFormat].
 func ReadReply(file source.File) (Reply, []source.Diagnostic, error) {
-	const defaultDepth = 200
-	r := reader{Document: document.Open(file), maxDepth: cmp.Or(file.Limits.Depth, defaultDepth), profileAt: map[string]source.Position{}}
+	r := reader{Document: document.Open(file), profileAt: map[string]source.Position{}}
 	if bytes.HasPrefix(bytes.TrimSpace(r.Text()), []byte("<")) {
 		r.readXML()
 	} else if root := r.Root(); !r.Failed() {
@@ -68,7 +66,6 @@ func ReadReply(file source.File) (Reply, []source.Diagnostic, error) {
 // A reader gives XML and JSON one meaning.
 type reader struct {
 	*document.Document
-	maxDepth   int
 	reply      Reply
 	lostBounds bool // warned of already
 	profileAt  map[string]source.Position

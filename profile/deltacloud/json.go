@@ -75,7 +75,7 @@ func (r *reader) jsonProfile(v document.Value) wireProfile {
 func (r *reader) jsonProperty(v document.Value) wireProperty {
 	r.onlyKeys(v, "a property", "kind", "name", "unit", "value", "param")
 	w := wireProperty{
-		at: v.Position(), kind: trimmed(v, "kind"), name: trimmed(v, "name"), unit: trimmed(v, "unit"), value: trimmed(v, "value"),
+		at: v.Position(), kind: v.Get("kind").AsKeyword("kind"), name: trimmed(v, "name"), unit: trimmed(v, "unit"), value: trimmed(v, "value"),
 		hasRange: v.Get("param", "range").IsSet(), first: trimmed(v, "param", "range", "first"), last: trimmed(v, "param", "range", "last"),
 	}
 	for entry := range v.Get("param", "enum").AsList("enum") {

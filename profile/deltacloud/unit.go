@@ -87,6 +87,8 @@ func parseValue(name, unit, text string) (profile.Value, error) {
 	standard := standardUnit(name)
 	if unit == "" {
 		unit = standard
+	} else if bytesIn(unit) == 0 {
+		unit = strings.ToLower(unit)
 	}
 	switch {
 	case standard != "" && !strings.EqualFold(unit, standard) && (bytesIn(unit) == 0 || bytesIn(standard) == 0):

@@ -58,15 +58,17 @@ func (r *reader) parseXML() []*element {
 		}
 		if err != nil {
 			if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-				err = errors.New(syntax.Msg)
+				// What follows a bare "&" may be the end of an instance's password.
+				cause, _, _ := strings.Cut(syntax.Msg, " &")
+				err = errors.New(cause)
 			}
 			r.Errorf(r.At(int(decoder.InputOffset())), source.Syntax, "not valid XML: %s", prose.Line(err.Error()))
 			return nil
 		}
 		switch parent := open[len(open)-1]; token := token.(type) {
 		case xml.StartElement:
-			if len(open) > r.maxDepth {
-				r.Errorf(at, source.OverLimit, "elements are nested more than %d deep", r.maxDepth)
+			if len(open) > r.Limits().Depth {
+				r.Errorf(at, source.OverLimit, "elements are nested more than %d deep", r.Limits().Depth)
 				return nil
 			}
 			r.checkAttributes(at, token.Attr)
@@ -154,7 +156,7 @@ func (r *reader) xmlProfile(e *element) wireProfile {
 
 func (r *reader) xmlProperty(e *element) wireProperty {
 	r.onlyChildren(e, "param", "range", "enum")
-	w := wireProperty{at: e.at, kind: e.field("kind"), name: e.field("name"), unit: e.field("unit"), value: e.field("value")}
+	w := wireProperty{at: e.at, kind: strings.ToLower(e.field("kind")), name: e.field("name"), unit: e.field("unit"), value: e.field("value")}
 	for _, bounds := range e.all("range") {
 		if w.hasRange {
 			r.Errorf(bounds.at, source.Duplicate, "the property %s has a second range", prose.Name(w.name))

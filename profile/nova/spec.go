@@ -42,9 +42,9 @@ func (d *demand) add(s spec) {
 		d.addResource(s, name)
 	case groupedScope.MatchString(scope):
 		d.refuse(s, source.Unsupported, "a numbered or named group needs nested providers, and a node is one")
-	case s.key == "hw:cpu_thread_policy" && s.value == "require":
+	case s.key == "hw:cpu_thread_policy" && strings.EqualFold(s.value, "require"):
 		d.requireTrait("HW_CPU_HYPERTHREADING")
-	case s.key == "hw:cpu_thread_policy" && s.value == "isolate":
+	case s.key == "hw:cpu_thread_policy" && strings.EqualFold(s.value, "isolate"):
 		d.require(profile.Trait(traits.Lacks("HW_CPU_HYPERTHREADING")))
 	case choosesHosts(scope, s):
 		d.refuse(s, source.Unsupported, "it chooses hosts by something that only Nova knows")
@@ -104,9 +104,9 @@ func (d *demand) addTrait(s spec, name string) {
 	switch {
 	case err != nil:
 		d.refuse(s, source.Invalid, err.Error())
-	case s.value == "required":
+	case strings.EqualFold(s.value, "required"):
 		d.requireTrait(name)
-	case s.value == "forbidden":
+	case strings.EqualFold(s.value, "forbidden"):
 		d.require(profile.Trait(traits.Lacks(name)))
 	default:
 		d.refuse(s, source.Invalid, `the value must be "required" or "forbidden"`)

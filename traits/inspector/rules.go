@@ -137,17 +137,17 @@ func readInspectorRule(v document.Value, rule *rules.Rule) {
 	rule.Scope = shortText(v, "scope")
 	for _, item := range entries(v, "conditions") {
 		rule.Conditions = append(rule.Conditions, rules.Condition{
-			Op:       item.Get("op").AsText("op"),
+			Op:       item.Get("op").AsKeyword("op"),
 			Field:    item.Get("field").AsText("field"),
 			Invert:   item.Get("invert").AsBool("invert"),
-			Multiple: item.Get("multiple").AsText("multiple"),
+			Multiple: item.Get("multiple").AsKeyword("multiple"),
 			Args:     parameters(item, "op", "field", "invert", "multiple"),
 			Source:   item.Position(),
 		})
 	}
 	for _, item := range entries(v, "actions") {
 		rule.Actions = append(rule.Actions, rules.Action{
-			Op: item.Get("action").AsText("action"), Args: parameters(item, "action"), Source: item.Position(),
+			Op: item.Get("action").AsKeyword("action"), Args: parameters(item, "action"), Source: item.Position(),
 		})
 	}
 }
@@ -168,15 +168,15 @@ func readIronicRule(v document.Value, rule *rules.Rule) {
 	if rule.Priority = v.Get("priority").AsInt("priority"); rule.Priority < 0 {
 		v.Get("priority").Errorf(source.Invalid, "a priority cannot be negative")
 	}
-	if phase := v.Get("phase").AsText("phase"); phase != "" && phase != "main" {
+	if phase := v.Get("phase").AsKeyword("phase"); phase != "" && phase != "main" {
 		v.Get("phase").Errorf(source.Invalid, `the only phase is "main", not %q`, phase)
 	}
 	for _, item := range entries(v, "conditions") {
 		reportOthers(item, "an Ironic condition", "op", "args", "loop", "multiple")
-		op, inverted := strings.CutPrefix(item.Get("op").AsText("op"), "!")
+		op, inverted := strings.CutPrefix(item.Get("op").AsKeyword("op"), "!")
 		rule.Conditions = append(rule.Conditions, rules.Condition{
 			Op: op, Invert: inverted,
-			Multiple: item.Get("multiple").AsText("multiple"),
+			Multiple: item.Get("multiple").AsKeyword("multiple"),
 			Args:     freeform.Value(item.Get("args")),
 			Loop:     freeform.Value(item.Get("loop")),
 			Source:   item.Position(),
@@ -185,7 +185,7 @@ func readIronicRule(v document.Value, rule *rules.Rule) {
 	for _, item := range entries(v, "actions") {
 		reportOthers(item, "an Ironic action", "op", "args", "loop")
 		rule.Actions = append(rule.Actions, rules.Action{
-			Op:     item.Get("op").AsText("op"),
+			Op:     item.Get("op").AsKeyword("op"),
 			Args:   freeform.Value(item.Get("args")),
 			Loop:   freeform.Value(item.Get("loop")),
 			Source: item.Position(),

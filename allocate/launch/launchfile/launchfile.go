@@ -50,6 +50,9 @@ func read(root document.Value) (p launch.Problem) {
 		})
 	}
 	for v := range root.Get("nodes").AsList("nodes") {
+		if !v.Document().AdmitNode(v.Position()) {
+			break
+		}
 		v.OnlyKeys("a node", "name", "provider", "pool", "label", "state", "tenant", "uses")
 		p.Nodes = append(p.Nodes, launch.Node{
 			Name: required(v, "name"), Provider: required(v, "provider"), Pool: cmp.Or(text(v, "pool"), "main"), Label: required(v, "label"),

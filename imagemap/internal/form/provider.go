@@ -82,6 +82,10 @@ func addLabel(p *imagemap.Provider, v document.Value, label imagemap.PoolLabel) 
 		p.Pools = []imagemap.Pool{{Name: MainPool, Source: p.Source}}
 	}
 	wanted := v.Get("pool").AsTexts("pool")
+	const valuesInLabel = 8
+	if !v.Repeat(len(p.Pools) * (valuesInLabel + len(wanted))) {
+		return
+	}
 	var names []string
 	added := false
 	for i := range p.Pools {
@@ -93,7 +97,7 @@ func addLabel(p *imagemap.Provider, v document.Value, label imagemap.PoolLabel) 
 	}
 	for _, name := range wanted {
 		if !slices.Contains(names, name) {
-			v.Get("pool").Errorf(source.Dangling, "the provider %s has no pool %s%s", prose.Name(p.Name), prose.Name(name), prose.DidYouMean(name, slices.Values(names)))
+			v.Get("pool").Errorf(source.Dangling, "the provider %s has no pool %s%s", prose.Name(p.Name), prose.Name(name), v.DidYouMean(name, slices.Values(names)))
 		}
 	}
 	if !added && len(wanted) == 0 {

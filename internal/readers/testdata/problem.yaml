@@ -14,7 +14,7 @@ roles:
     priority: 5
     atomic: true
     traits: [CUSTOM_GPU, "!CUSTOM_OLD"]
-    properties: {memory: {min: 8GiB}, cpus: [16, 32]}
+    properties: {cpus: [16, 32], memory: {min: 8GiB}}
     selector: zone in (no,b)
     prefer: [{devices: {disk: {any: {type: ssd}}}, weight: 5}]
     spread: [{by: rack, max: 1}]
