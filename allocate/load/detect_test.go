@@ -55,6 +55,11 @@ func TestDetect(t *testing.T) {
 			t.Errorf("%q: got %q, %v; want %q", s.text, got, err, s.format)
 		}
 	}
+	for _, text := range []string{"images-dir: /srv", "zookeeper-servers:\n- port: %(NODEPOOL_PORT)"} {
+		if got, err := load.Detect(testfiles.Text("stdin", text)); got != load.ImageMap {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
 	for text, want := range map[string]source.Kind{
 		"": source.WrongFormat, "node: []": source.WrongFormat, "hello": source.WrongFormat, "\x00\x00\x00": source.Syntax,
 		"nodes:\n- {traits: [a, name, b]": source.Syntax,
@@ -66,7 +71,7 @@ func TestDetect(t *testing.T) {
 }
 
 func TestDetectSamples(t *testing.T) {
-	malformed := []string{"status-annotation-value.json", "reject-schema.yaml", "reject-yaml-error.yaml", "valid-all-drivers.yaml"}
+	malformed := []string{"status-annotation-value.json", "reject-yaml-error.yaml"}
 	for dir, want := range map[string]load.Format{
 		"deltacloud": load.Deltacloud, "deploy-templates": load.DeployTemplates, "glance-metadefs": load.Metadefs, "heat": load.HeatTemplate,
 		"inspection-data": load.InspectionData, "inspector-rules": load.InspectionRules, "ironic-rules": load.InspectionRules,

@@ -33,13 +33,16 @@ func (c column) isHardware() bool {
 
 func (r *reader) readHeading(heading sheet.Row) {
 	r.nameColumn = sheet.NameColumn(heading)
+	first := map[column]int{}
 	for i, cell := range heading {
 		c := column{kind: skipped}
 		if i != r.nameColumn {
 			c = r.column(cell)
 		}
-		same := slices.IndexFunc(r.columns, func(other column) bool { return other.kind == c.kind && other.key == c.key })
-		if same >= 0 && c.kind > skipped {
+		gives := column{kind: c.kind, key: c.key}
+		if same, repeated := first[gives]; !repeated {
+			first[gives] = i
+		} else if c.kind > skipped {
 			r.Errorf(cell.Position, source.Duplicate, "columns %d and %d both give %s", same+1, i+1, prose.Name(c.key))
 		}
 		r.columns = append(r.columns, c)

@@ -70,6 +70,18 @@ func TestAPriceSurvivesBeyondFloats(t *testing.T) {
 	}
 }
 
+func TestAPlanOfALaterReleaseIsReadWithWarnings(t *testing.T) {
+	result, warnings, err := planfile.ReadPlan(testfiles.Text("f", `{"assignments": {"db": ["a"]}, "signed_by": "x",
+		"changes": [{"kind": "bind", "node": "a", "after": "b"}],
+		"shortages": [{"need": 2, "rank": 1}]}`))
+	if diff := cmp.Diff([]string{"1 unknown-key", "2 unknown-key", "3 unknown-key"}, testfiles.Summary(warnings, err)); diff != "" {
+		t.Fatal(diff)
+	}
+	if result.Changes[0].Node != "a" || result.Shortages[0].Need != 2 {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func TestBadPlans(t *testing.T) {
 	for text, want := range map[string][]string{
 		`{"nodes": []}`:                     {`f:1 format: this is not a saved plan: it has no "assignments"`},
@@ -81,7 +93,6 @@ func TestBadPlans(t *testing.T) {
 		  "proof": {"prices": [{"cost": 0.5}]}}`: {
 			"f:1 invalid: an item of a role's nodes must be text, not a list",
 			`f:2 invalid: cost must be a whole number, not "low"`,
-			`f:3 unknown-key: unknown key "knid" in a change; did you mean "kind"?`,
 			"f:4 invalid: shortages must be a list, not a map",
 			`f:5 invalid: cost must be a whole number, not "0.5"`,
 		},

@@ -54,7 +54,7 @@ func ReadTemplate(file source.File, options Options) (Template, []source.Diagnos
 	doc := document.Open(file)
 	doc.LastKeyWins = true
 	root := doc.Root()
-	r := &reader{doc: doc, options: options, files: map[string]any{}, budget: mostExpansion}
+	r := &reader{doc: doc, options: options, files: map[string]any{}, budget: mostExpansion(doc)}
 	if doc.Failed() || !r.readVersion(root) {
 		return document.Finish(doc, Template{})
 	}

@@ -3,6 +3,7 @@ package heat
 import (
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,19 +24,24 @@ type (
 	configID string
 )
 
+// valueBytes is what a value takes besides its text.
+const valueBytes = 32
+
 // mostExpansion bounds, in bytes, what functions and parameters may add up to.
-const mostExpansion = 256 << 20
+func mostExpansion(doc *document.Document) int {
+	return int(min(max(doc.Limits().AliasValues, 0), math.MaxInt/valueBytes)) * valueBytes
+}
 
 func (r *reader) spend(at document.Value, bytes int) bool {
 	if r.budget >= 0 && bytes > r.budget {
-		at.Errorf(source.OverLimit, "the template's values expand to more than %d MiB", mostExpansion>>20)
+		at.Errorf(source.OverLimit, "the template's values expand to more than %d bytes", mostExpansion(r.doc))
 	}
 	r.budget = max(r.budget-bytes, -1)
 	return r.budget >= 0
 }
 
 func sizeOf(tree any) int {
-	size := 32
+	size := valueBytes
 	switch t := tree.(type) {
 	case string:
 		size += len(t)

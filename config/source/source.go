@@ -28,10 +28,11 @@ type Limits struct {
 
 	// Bytes is the largest size of a file.
 	Bytes int64
-	// Depth is the deepest nesting of lists and maps, or of XML elements.
+	// Depth is the deepest nesting of lists and maps, or of XML elements, at most
+	// 10,000.
 	Depth int
-	// AliasValues is how many values YAML aliases and inheritance may add to a file.
-	// A long text counts as one more for every 64 bytes.
+	// AliasValues is how many values YAML aliases, inheritance and Heat's functions
+	// may add to a file. A long text counts as several.
 	AliasValues int64
 
 	// Nodes and Roles are how many of each a file or a problem may have.

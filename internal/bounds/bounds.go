@@ -11,10 +11,10 @@ import (
 )
 
 // WithDefaults fills in the zero fields but AliasValues, whose default depends on
-// the file. It lowers the two that the solver's 32-bit numbers bound.
+// the file. It lowers those that the parsers or the solver's 32-bit numbers bound.
 func WithDefaults(l source.Limits) source.Limits {
 	l.Bytes = cmp.Or(l.Bytes, 2<<30)
-	l.Depth = cmp.Or(l.Depth, 200)
+	l.Depth = min(cmp.Or(l.Depth, 200), 10_000)
 	l.Nodes = cmp.Or(l.Nodes, 10_000_000)
 	l.Roles = cmp.Or(l.Roles, 100_000)
 	l.Count = min(cmp.Or(l.Count, math.MaxInt32), math.MaxInt32)

@@ -26,6 +26,7 @@ type Document struct {
 	limits source.Limits
 	marks  []mark      // see At
 	ends   map[int]int // where the large JSON containers end
+	places []place     // if the text is YAML that was rewritten as JSON
 	words  *wordCache
 	maps   mapCache
 	hints  prose.Hints
@@ -132,6 +133,9 @@ const markEvery = 256
 // At returns the position of a byte offset in Text.
 func (d *Document) At(offset int) source.Position {
 	offset = max(0, min(offset, len(d.text)))
+	if d.places != nil {
+		return d.placeAt(offset)
+	}
 	if d.marks == nil {
 		d.marks = []mark{{1, 1}}
 	}

@@ -92,6 +92,10 @@ func (d *Document) checkJSONStream() bool {
 		if ok && !errors.Is(err, io.ErrUnexpectedEOF) {
 			at := start + int(syntax.Offset) - 1
 			cause := quotedLetter.ReplaceAllString(syntax.Error(), "text")
+			if strings.HasSuffix(cause, "max depth") {
+				d.tooDeep(d.At(at))
+				return false
+			}
 			if startsComment(d.text[at:]) {
 				cause = "it allows no comments"
 			}
@@ -213,7 +217,7 @@ func (v Value) jsonKind() Kind {
 		return List
 	case '"':
 		return String
-	case 't', 'f':
+	case 't', 'f', 'T', 'F': // see pieces.go
 		return Bool
 	case 'n':
 		return Null

@@ -109,7 +109,7 @@ func (v Value) Text() string {
 	return v.jsonText()
 }
 
-// Raw returns the text of a JSON value, and nil for YAML. Equal texts are equal
+// Raw returns the text of a JSON value, and for YAML it may be nil. Equal texts are equal
 // values, so a reader can use it to convert a repeated value once.
 func (v Value) Raw() []byte { return v.raw }
 
@@ -131,14 +131,6 @@ func (v Value) Items() iter.Seq[Value] {
 			}
 		}
 	}
-}
-
-// Len counts the items of a list.
-func (v Value) Len() (n int) {
-	for range v.Items() {
-		n++
-	}
-	return n
 }
 
 // Fields yields the keys and values of a map in the order of the file, merged

@@ -13,6 +13,9 @@ import (
 )
 
 func (d *Document) parseYAML() []Value {
+	if root, ok := d.parsePieces(pieceBytes); ok {
+		return []Value{root}
+	}
 	loader, err := yaml.NewLoader(bytes.NewReader(d.text))
 	var roots []Value
 	guard := aliasGuard{doc: d, anchors: map[*yaml.Node]extent{}}
@@ -87,7 +90,7 @@ type extent struct {
 }
 
 func (g *aliasGuard) measure(node *yaml.Node, depth int) extent {
-	const bytesInValue = 64
+	const bytesInValue = 32
 	d, size := g.doc, extent{values: 1 + int64(len(node.Value)/bytesInValue)}
 	switch {
 	case d.Failed():

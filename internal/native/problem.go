@@ -41,25 +41,17 @@ func ReadProblem(root document.Value, p *allocate.Problem) (references []Referen
 	root.OnlyKeys("a problem", "version", "nodes", "roles")
 	var machines needs.Machines
 	doc, nodes := root.Document(), root.Get("nodes")
-	listed := nodes.Len()
-	if listed <= doc.Limits().Nodes {
-		p.Nodes = slices.Grow(p.Nodes, listed)
+	listed, ok := admit(nodes, doc.AdmitNode)
+	if _, fewRoles := admit(root.Get("roles"), doc.AdmitRole); !ok || !fewRoles {
+		return nil
 	}
+	p.Nodes = slices.Grow(p.Nodes, listed)
 	for v := range nodes.AsList("nodes") {
-		if !doc.AdmitNode(v.Position()) {
-			break
-		}
-		if listed > doc.Limits().Nodes {
-			continue // only to find the first one too many
-		}
 		if node, ok := readNode(v, &machines); ok {
 			p.Nodes = append(p.Nodes, node)
 		}
 	}
 	for v := range root.Get("roles").AsList("roles") {
-		if !doc.AdmitRole(v.Position()) {
-			break
-		}
 		role, ok := readRole(v)
 		if !ok {
 			continue
@@ -73,6 +65,16 @@ func ReadProblem(root document.Value, p *allocate.Problem) (references []Referen
 		}
 	}
 	return references
+}
+
+// admit counts a list, so that one past the limit is refused before it is read.
+func admit(list document.Value, one func(source.Position) bool) (n int, ok bool) {
+	for v := range list.Items() {
+		if n++; !one(v.Position()) {
+			return 0, false
+		}
+	}
+	return n, true
 }
 
 func readNode(v document.Value, machines *needs.Machines) (allocate.Node, bool) {

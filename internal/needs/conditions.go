@@ -50,7 +50,7 @@ func Fail(v document.Value, err error) {
 }
 
 func readTraits(v document.Value) []profile.Condition {
-	var all traits.Requirement
+	var items []traitItem
 	for _, item := range oneOrMany(v, "traits") {
 		if !item.IsSet() || item.Text() == "" && item.IsScalar() {
 			item.Errorf(source.Invalid, `a trait is empty; in YAML, write "!NAME" in quotes`)
@@ -61,17 +61,37 @@ func readTraits(v document.Value) []profile.Condition {
 			continue
 		}
 		requirement, err := traits.ParseRequirement(text)
-		if err == nil {
-			warnOfOddNames(item, requirement)
-			requirement, err = all.And(requirement)
-		}
 		if err != nil {
 			Fail(item, err)
 			continue
 		}
-		all = requirement
+		warnOfOddNames(item, requirement)
+		items = append(items, traitItem{item, requirement.Terms()})
 	}
-	return profile.Traits(all)
+	return profile.Traits(withItems(traits.Requirement{}, items))
+}
+
+type traitItem struct {
+	at    document.Value
+	terms []traits.Term
+}
+
+// withItems reports each item that contradicts those before it. It finds them by
+// halving, since adding one at a time would take the square of a long list.
+func withItems(all traits.Requirement, items []traitItem) traits.Requirement {
+	terms := all.Terms()
+	for _, item := range items {
+		terms = append(terms, item.terms...)
+	}
+	joined, err := traits.NewRequirement(terms...)
+	switch half := len(items) / 2; {
+	case err == nil:
+		return joined
+	case half > 0:
+		return withItems(withItems(all, items[:half]), items[half:])
+	}
+	Fail(items[0].at, err)
+	return all
 }
 
 func warnOfOddNames(v document.Value, requirement traits.Requirement) {

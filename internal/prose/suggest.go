@@ -2,6 +2,7 @@ package prose
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ func Closest(name string, known iter.Seq[string]) string {
 		if candidate == name || max(len(other)-len(folded), len(folded)-len(other)) > limit {
 			continue
 		}
-		d := editDistance(folded, other)
+		d := editDistance(folded, other, limit)
 		if d < limit || d == limit && (best == "" || candidate < best) {
 			best, limit = candidate, d
 		}
@@ -34,23 +35,29 @@ func DidYouMean(name string, known iter.Seq[string]) string {
 	return ""
 }
 
+const longest = 256 // keeps the quadratic distance cheap
+
 // fold removes the differences that people overlook. The CUSTOM_ of a trait is
 // often forgotten, and would make short names look alike.
 func fold(name string) string {
-	const longest = 256 // keeps the quadratic distance cheap
 	name = strings.ReplaceAll(strings.ToLower(name[:min(len(name), longest)]), "-", "_")
-	return strings.TrimPrefix(name, "custom_")
+	return strings.TrimPrefix(name[:min(len(name), longest)], "custom_") // lower case can be longer
 }
 
 // editDistance counts insertions, deletions, replacements and swaps of neighbours.
-func editDistance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+// It stops counting once past the limit.
+func editDistance(a, b string, limit int) int {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	var room [3][longest + 1]int16
+	older, old, row := room[0][:len(b)+1], room[1][:len(b)+1], room[2][:len(b)+1]
 	for j := range row {
-		row[j] = j
+		row[j] = int16(j)
 	}
 	for i := 1; i <= len(a); i++ {
 		older, old, row = old, row, older
-		row[0] = i
+		row[0] = int16(i)
 		for j := 1; j <= len(b); j++ {
 			replace := old[j-1]
 			if a[i-1] != b[j-1] {
@@ -61,8 +68,11 @@ func editDistance(a, b string) int {
 				row[j] = min(row[j], older[j-2]+1)
 			}
 		}
+		if int(slices.Min(row)) > limit {
+			return limit + 1
+		}
 	}
-	return row[len(b)]
+	return int(row[len(b)])
 }
 
 // Hints gives suggestions until they have cost too much, so that many faults among

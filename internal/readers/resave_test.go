@@ -3,6 +3,7 @@ package readers
 import (
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"path"
 	"regexp"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/document"
+	"github.com/muster/muster/internal/testfiles"
 )
 
 // A way is one way of saving a file that does not change its meaning.
@@ -117,6 +119,29 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 					t.Errorf("it is taken for %q: %v", detected, err)
 				}
 			})
+		}
+	}
+}
+
+func TestOtherEncodingsAreReadOnlyWhereTheyAreClear(t *testing.T) {
+	for _, c := range []struct{ fixture, text, want string }{
+		{"nodes.csv", "name\nZ\xfcrich", "[2 suspect]"},
+		{"nodes.csv", "name\n\xcc\xee\xf1\xea\xe2\xe0", "[2 syntax!]"}, // Cyrillic
+		{"nodes.csv", "name\nZürich\nZ\xfcrich", "[3 syntax!]"},
+		{"problem.yaml", "nodes: [{name: Z\xfcrich}]", "[1 syntax!]"},
+		{"deltacloud.xml", "<?xml version='1.0' encoding='ISO-8859-1'?><hardware_profile id='Z\xfcrich'/>", "[]"},
+	} {
+		result, warnings, err := formatOf(t, c.fixture).read(testfiles.Text("f", c.text))
+		if got := fmt.Sprint(testfiles.Summary(warnings, err)); got != c.want || err == nil && !strings.Contains(fmt.Sprint(result), "Zürich") {
+			t.Errorf("%q gives %v and %s, want %s", c.text, result, got, c.want)
+		}
+	}
+}
+
+func TestSlipsInYAMLAreNamed(t *testing.T) {
+	for text, want := range map[string]string{"nodes:\n\t- name: a": "a tab", "version:\u00a01\nnodes: []": "no-break space", "nodes: [{name: @a}]": "needs quotes"} {
+		if _, err := load.Detect(testfiles.Text("f.yaml", text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v", text, err)
 		}
 	}
 }

@@ -120,4 +120,3 @@ func TestWorkloadsHaveFaultsOnlyOnPurpose(t *testing.T) {
 		w.read(t, files)
 	}
 }
-

@@ -116,7 +116,7 @@ func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 		{"aggregate_instance_extra_specs:ssd", "true", source.Unsupported},
 		{"hw:cpu_policy", "dedicated", source.Unsupported},
 		{"hw:mem_encryption", "True", source.Unsupported},
-		{"trait:CUSTOM_A", "Required", source.Invalid},
+		{"trait:CUSTOM_A", "preferred", source.Invalid},
 		{"trait:gpu", "required", source.Invalid},
 		{"resources:VCPU", "1.5", source.Invalid},
 		{"resources:CUSTOM_gold", "1", source.Invalid},
