@@ -31,7 +31,7 @@ func (c *configCheck) readStack(file source.File) stack {
 				return nil, err
 			}
 			defer root.Close() //nolint:errcheck // it was only read
-			return root.ReadFile(name)
+			return readOpened(root.Open(name))
 		},
 	})
 	c.report.Merge(warnings, err)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -54,9 +53,9 @@ func (r *fileReader) file(path string) {
 	file := source.File{Name: path}
 	if path == "-" {
 		file.Name = "stdin"
-		file.Data, err = io.ReadAll(r.stdin)
+		file.Data, err = readStream(r.stdin)
 	} else {
-		file.Data, err = os.ReadFile(path)
+		file.Data, err = readOpened(os.Open(path))
 	}
 	if err != nil {
 		r.fail(file.Name, err)
@@ -101,5 +100,9 @@ func (r *fileReader) fail(name string, err error) {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err // it would repeat the name
 	}
-	r.report.Errorf(source.Position{File: name}, source.Missing, "cannot read it: %v", err)
+	kind := source.Missing
+	if errors.Is(err, errTooLarge) {
+		kind = source.OverLimit
+	}
+	r.report.Errorf(source.Position{File: name}, kind, "cannot read it: %v", err)
 }

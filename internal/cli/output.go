@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/muster/muster/config/source"
@@ -39,18 +42,41 @@ func (e *env) printDiagnostics(severity string, list []source.Diagnostic) {
 }
 
 func (e *env) printJSON(wire any) error {
-	encoder := json.NewEncoder(e.out)
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(wire)
+	err := encoder.Encode(wire)
+	return e.write(data.Bytes(), err)
 }
 
 // write prints what a formatter returned.
 func (e *env) write(data []byte, err error) error {
-	if err == nil {
-		_, err = e.out.Write(data)
+	if err != nil {
+		return err
 	}
+	if e.json {
+		data = escapeUnprintable(data)
+	}
+	_, err = e.out.Write(data)
 	return err
+}
+
+// escapeUnprintable adds to what JSON must escape all else that can drive a terminal.
+func escapeUnprintable(data []byte) (escaped []byte) {
+	for {
+		at := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && !unicode.IsPrint(r) })
+		if at < 0 && escaped == nil {
+			return data
+		} else if at < 0 {
+			return append(escaped, data...)
+		}
+		r, size := utf8.DecodeRune(data[at:])
+		escaped, data = append(escaped, data[:at]...), data[at+size:]
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
 }
 
 // A table lines up columns. Unlike text/tabwriter it escapes control characters,
