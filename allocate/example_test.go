@@ -221,14 +221,14 @@ func ExampleProblem_Check() {
 	// role "db" has a negative count, -1
 }
 
-func ExampleVerdict() {
+func ExampleJudgment() {
 	problem := fleet(0)
 	leased := map[string]bool{"ash": true}
-	problem.Roles[1].Judge = func(node allocate.Node) allocate.Verdict {
+	problem.Roles[1].Judge = func(node allocate.Node) allocate.Judgment {
 		if leased[node.Name] {
-			return allocate.Verdict{Refusal: "leased to another team"}
+			return allocate.Judgment{Refusal: "leased to another team"}
 		}
-		return allocate.Verdict{}
+		return allocate.Judgment{}
 	}
 	fmt.Println(best(problem).Nodes("web"))
 	// Output: [birch]

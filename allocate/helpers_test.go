@@ -32,11 +32,11 @@ func smallProblem(t *rapid.T) allocate.Problem {
 func withJudges(t *rapid.T, p allocate.Problem) allocate.Problem {
 	for i, role := range p.Roles {
 		if rapid.IntRange(0, 5).Draw(t, "judged") == 5 {
-			p.Roles[i].Judge = func(n allocate.Node) allocate.Verdict {
+			p.Roles[i].Judge = func(n allocate.Node) allocate.Judgment {
 				if hash := crc32.ChecksumIEEE([]byte(role.Name + n.Name)); hash%5 != 0 {
-					return allocate.Verdict{Cost: int64(hash%7) - 3}
+					return allocate.Judgment{Cost: int64(hash%7) - 3}
 				}
-				return allocate.Verdict{Refusal: "unlucky"}
+				return allocate.Judgment{Refusal: "unlucky"}
 			}
 		}
 	}

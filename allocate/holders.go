@@ -199,7 +199,7 @@ func (m *model) warnings() []source.Diagnostic {
 		}
 		unfit := slices.DeleteFunc(slices.Clone(r.holders), func(i int32) bool { return m.unfit(r, i) == "" })
 		if len(unfit) > 0 {
-			warn(source.Suspect, unfit, "keeps %s that would not qualify today: %s", prose.Count(len(unfit), "holder"),
+			warn(Unqualified, unfit, "keeps %s that would not qualify today: %s", prose.Count(len(unfit), "holder"),
 				prose.List(unfit, func(i int32) string { return prose.Name(m.nodes[i].Name) + " (" + m.unfit(r, i) + ")" }, "and"))
 		}
 		for s, spread := range r.Spread {
@@ -210,12 +210,12 @@ func (m *model) warnings() []source.Diagnostic {
 					domain, ok := m.nodes[i].Labels.Get(spread.By)
 					return !ok || !crowded(domain)
 				})
-				warn(source.OverLimit, inside, "keeps holders that exceed its limit of %d per %s, in %s",
+				warn(OverSpread, inside, "keeps holders that exceed its limit of %d per %s, in %s",
 					spread.Max, prose.Name(spread.By), prose.Names(domains))
 			}
 		}
 		if surplus := m.surplus(r); len(surplus) > 0 {
-			warn(source.Ignored, surplus, "keeps a surplus: it has %s and needs %d, so it could release %s",
+			warn(Surplus, surplus, "keeps a surplus: it has %s and needs %d, so it could release %s",
 				prose.Count(len(r.holders), "holder"), r.Count, prose.Names(m.names(surplus)))
 		}
 	}

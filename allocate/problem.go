@@ -27,8 +27,10 @@ type Node struct {
 
 	Traits     traits.Set
 	Properties profile.Properties
-	Labels     profile.Labels
 	Devices    profile.Devices
+	// Labels with a [ProfileLabel] make the node a holder of that profile, which takes
+	// no other role. Leave that label out if it means something else in your fleet.
+	Labels profile.Labels
 
 	// Cost is the price of using the node, at most 2^31 in size.
 	Cost int64
@@ -84,7 +86,7 @@ type Role struct {
 	// Judge, if set, adds the caller's own eligibility and cost. It is asked only
 	// about nodes that meet the rest of the role, perhaps more than once, and must
 	// always give a node the same verdict.
-	Judge func(Node) Verdict
+	Judge func(Node) Judgment
 
 	// Source is where the role was read, for errors and warnings to point at.
 	Source source.Position
@@ -108,9 +110,9 @@ type Spread struct {
 	Max int
 }
 
-// A Verdict is the answer of a [Role.Judge]. The zero Verdict accepts the node
+// A Judgment is the answer of a [Role.Judge]. The zero Judgment accepts the node
 // at no extra cost.
-type Verdict struct {
+type Judgment struct {
 	_ [0]func()
 
 	// Refusal, if not empty, says why the node cannot take the role.

@@ -13,14 +13,14 @@ type Proof struct {
 	_ [0]func()
 
 	// Refusals has an entry for each atomic role that is not complete.
-	Refusals []Refusal
+	Refusals []AtomicRefusal
 	// Prices are those that are not zero.
 	Prices []Price
 }
 
-// A Refusal shows that an atomic role could be completed only by taking seats
+// An AtomicRefusal shows that an atomic role could be completed only by taking seats
 // from the roles that are served before it.
-type Refusal struct {
+type AtomicRefusal struct {
 	_ [0]func()
 
 	Role string

@@ -163,7 +163,7 @@ func TestExplanationsAccountForEveryNode(t *testing.T) {
 			if x.Unavailable+x.HeldElsewhere+x.Holders+x.Free != len(p.Nodes) || x.Holders+x.Eligible+len(x.Misses) != len(p.Nodes) {
 				t.Fatalf("the numbers do not add up: %+v", x)
 			}
-			if slices.ContainsFunc(x.Misses, func(m allocate.Miss) bool { return m.Cause() == "" }) {
+			if slices.ContainsFunc(x.Misses, func(m allocate.Miss) bool { return m.Summary() == "" }) {
 				t.Fatalf("a miss has no cause: %v", x.Misses)
 			}
 			x.Misses, x.MoreMisses = x.Misses[:min(2, len(x.Misses))], max(0, len(x.Misses)-2)

@@ -282,7 +282,7 @@ func withoutCosts(p Problem) Problem {
 	}
 	for i, role := range p.Roles {
 		if p.Roles[i].Prefer = nil; role.Judge != nil {
-			p.Roles[i].Judge = func(node Node) Verdict { return Verdict{Refusal: role.Judge(*original[node.Name]).Refusal} }
+			p.Roles[i].Judge = func(node Node) Judgment { return Judgment{Refusal: role.Judge(*original[node.Name]).Refusal} }
 		}
 	}
 	return p

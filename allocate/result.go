@@ -26,14 +26,20 @@ type Result struct {
 	Changes []Change
 	// Shortages is empty exactly when the plan is complete.
 	Shortages []Shortage
-	// Warnings names the holders that no longer qualify (of kind [source.Suspect]),
-	// exceed a spread limit ([source.OverLimit]), are surplus ([source.Ignored]), or
+	// Warnings names the holders that are [Unqualified], [OverSpread] or [Surplus], or
 	// are left alone because they spell a role in another way ([source.Dangling]).
 	// The subjects of each are the role and then those nodes.
 	Warnings []source.Diagnostic
 	// Proof is set if [Options.Prove] was.
 	Proof *Proof
 }
+
+// The kinds of warning about holders, which the plan keeps all the same.
+const (
+	Unqualified source.Kind = "unqualified" // could not take its role today
+	OverSpread  source.Kind = "over-spread" // in a domain that is past a spread limit
+	Surplus     source.Kind = "surplus"     // beyond its role's count
+)
 
 // Nodes returns the nodes that have a role in the plan.
 func (r Result) Nodes(role string) []string {

@@ -80,7 +80,7 @@ type seating struct {
 	scarcity []int64
 
 	shortages []Shortage
-	refusals  []Refusal
+	refusals  []AtomicRefusal
 }
 
 // tiers returns the roles in the order that they are served: at each priority,
@@ -119,7 +119,7 @@ func (n *network) fillSeats(prove bool) *seating {
 			if r := tier[0]; r.Atomic && supplies[0].Amount > 0 {
 				s.refused[r.index], refused = true, append(refused, r)
 				if prove {
-					s.refusals = append(s.refusals, Refusal{Role: r.Name, Cuts: n.shortages(slices.Concat(scarce, cut))})
+					s.refusals = append(s.refusals, AtomicRefusal{Role: r.Name, Cuts: n.shortages(slices.Concat(scarce, cut))})
 				}
 				return false
 			}

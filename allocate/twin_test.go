@@ -122,7 +122,7 @@ func (w *twin) mayTake(node allocate.Node, r int) (cost int64, ok bool) {
 			cost -= preference.Weight
 		}
 	}
-	var verdict allocate.Verdict
+	var verdict allocate.Judgment
 	if role.Judge != nil {
 		verdict = role.Judge(node)
 	}

@@ -23,6 +23,9 @@ type PlanError struct {
 // Error returns one line for each fault, and cuts a very long list.
 func (e *PlanError) Error() string { return (&source.Error{Faults: e.Faults}).Error() }
 
+// Is reports whether target is the [source.Kind] of one of the faults.
+func (e *PlanError) Is(target error) bool { return (&source.Error{Faults: e.Faults}).Is(target) }
+
 // Verify checks a result against its problem without solving it: that the plan is
 // valid, that its cost, counts and changes are as stated, and that its shortages are
 // true and account for its empty seats. Only with a [Proof] does it confirm that no

@@ -31,8 +31,8 @@ func (a *audit) checkProof(proof *Proof) {
 
 // checkRefusal requires cuts that leave no room for the role beside the seats
 // that the earlier roles have.
-func (a *audit) checkRefusal(role *Role, earlier map[*Role]int64, refusals []Refusal) {
-	at := slices.IndexFunc(refusals, func(r Refusal) bool { return r.Role == role.Name })
+func (a *audit) checkRefusal(role *Role, earlier map[*Role]int64, refusals []AtomicRefusal) {
+	at := slices.IndexFunc(refusals, func(r AtomicRefusal) bool { return r.Role == role.Name })
 	if at < 0 {
 		a.failf("the proof does not show why role %q is refused", role.Name)
 		return

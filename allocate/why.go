@@ -148,7 +148,7 @@ func (a Answer) String() string {
 	case Assigned:
 		return node + " has the role " + role
 	case Unfit:
-		return fmt.Sprintf("%s cannot take %s: it %s", node, role, a.Miss.Cause())
+		return fmt.Sprintf("%s cannot take %s: it %s", node, role, a.Miss.Summary())
 	case RoleFull:
 		return fmt.Sprintf("%s qualifies for %s, but that role has no seat beyond its holders", node, role)
 	case DomainFull:

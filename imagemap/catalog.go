@@ -74,21 +74,21 @@ type Offer struct {
 	Source source.Position
 }
 
-// Use returns how much of a resource one server takes. The amount is unknown if it
-// takes none. Without the flavor's values there may be no telling, and ok is false.
-func (o Offer) Use(resource string) (amount profile.Value, ok bool) {
-	if amount := o.Values.Get(resource); isAmount(amount) {
-		return amount, true
-	}
-	switch {
+// Use returns how much of a resource one server takes: the number 0 if it takes none,
+// and unknown if there is no telling without the flavor's values.
+func (o Offer) Use(resource string) profile.Value {
+	none := profile.Number(0)
+	switch amount := o.Values.Get(resource); {
+	case isAmount(amount):
+		return amount
 	case resource == Instances, resource == Volumes && o.Volume.Known():
-		return profile.Number(1), true
+		return profile.Number(1)
 	case resource == Volumes, resource == VolumeStorage:
-		return o.Volume, true
-	case !o.Kind.hasFlavor():
-		return profile.Value{}, true
+		return cmp.Or(o.Volume, none)
+	case !o.Kind.hasFlavor(), o.Flavor != "" && resource != profile.CPUs && resource != profile.Memory:
+		return none
 	}
-	return profile.Value{}, o.Flavor != "" && resource != profile.CPUs && resource != profile.Memory
+	return profile.Value{}
 }
 
 // String describes the image and the size, as in "noble on m1.large (4 cpus, 8GiB)".

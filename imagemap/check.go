@@ -163,8 +163,7 @@ func (r *resolver) mostNodes(offers []Offer) (total int64) {
 func mostWithin(limits profile.Properties, offer Offer) int64 {
 	most := int64(plenty)
 	for resource, limit := range limits.All() {
-		use, _ := offer.Use(resource)
-		each, _ := amount.Of(cmp.Or(use, askedSize(&offer, resource)))
+		each, _ := amount.Of(cmp.Or(offer.Use(resource), askedSize(&offer, resource)))
 		if room, ok := amount.Of(limit); ok && each > 0 {
 			most = min(most, room/each/int64(offer.Servers))
 		}

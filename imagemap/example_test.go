@@ -56,7 +56,7 @@ func ExamplePlanImages() {
 	catalog := imagemap.Resolve(site(map[string]int64{"small": 2, "large": 8}), imagemap.Options{})
 	now := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	held := imagemap.Holdings{Builds: []imagemap.Build{{Image: "noble", ID: "7", State: imagemap.Ready, Created: now}}}
-	plan, err := imagemap.PlanImages(catalog, held, now)
+	plan, err := imagemap.PlanImages(catalog, held, now, imagemap.PlanOptions{})
 	if err != nil {
 		panic(err)
 	}

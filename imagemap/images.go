@@ -10,24 +10,33 @@ import (
 	"github.com/muster/muster/internal/prose"
 )
 
-// keptVersions leaves one version to fall back on if the newest proves bad.
-const keptVersions = 2
+// PlanOptions adjusts [PlanImages].
+type PlanOptions struct {
+	_ [0]func()
+
+	// Keep is how many ready versions of an image to keep. Unless positive it is 2,
+	// which leaves one to fall back on if the newest proves bad.
+	Keep int
+}
 
 // PlanImages says what to build, upload and retire at a given time, so that each
 // provider has the newest build of each of its uploads.
 //
-// It keeps the two newest ready builds of an image and any that a copy was made
-// from, and the two newest ready copies at each provider. A copy that is yet to
+// It keeps the newest ready builds of an image and any that a copy was made
+// from, and the newest ready copies at each provider. A copy that is yet to
 // be made does not count, so the only usable one is never retired. When an upload
 // is removed, its copies are retired once no label there names the image. Copies
 // at a provider that the catalog lacks are left alone.
 //
 // The error is a [*source.Error] that lists the malformed holdings.
-func PlanImages(catalog Catalog, held Holdings, now time.Time) (ImagePlan, error) {
+func PlanImages(catalog Catalog, held Holdings, now time.Time, o PlanOptions) (ImagePlan, error) {
 	if err := held.check(); err != nil {
 		return ImagePlan{}, err
 	}
 	p := imagePlanner{config: catalog.Config, builds: map[string][]Build{}, copies: map[[2]string][]Copy{}, needed: map[[2]string]bool{}}
+	if p.keep = o.Keep; o.Keep <= 0 {
+		p.keep = 2
+	}
 	builds, copies := slices.Clone(held.Builds), slices.Clone(held.Copies)
 	slices.SortFunc(builds, func(a, b Build) int {
 		return cmp.Or(strings.Compare(a.Image, b.Image), b.Created.Compare(a.Created), strings.Compare(b.ID, a.ID))
@@ -67,6 +76,7 @@ func PlanImages(catalog Catalog, held Holdings, now time.Time) (ImagePlan, error
 type imagePlanner struct {
 	ImagePlan
 	config Config
+	keep   int
 	builds map[string][]Build   // by image, newest first
 	copies map[[2]string][]Copy // by provider and image, newest first
 	needed map[[2]string]bool   // the image and build of each copy
@@ -134,7 +144,7 @@ func (p *imagePlanner) retireCopies(copies []Copy) {
 		p.Warnings = append(p.Warnings, diagnostic(first.Source, source.Dangling, []string{first.Provider, first.Image},
 			"%s keeps the image %s, since %s", prose.Name(first.Provider), prose.Name(first.Image), cause))
 	}
-	keep := keptVersions
+	keep := p.keep
 	switch {
 	case !known:
 		leftAlone("the configuration has no such provider")
@@ -173,7 +183,7 @@ func (p Provider) launches(image string) bool {
 func (p *imagePlanner) discardBuilds(builds []Build) {
 	keep := 0
 	if _, defined := find(p.config.DiskImages, builds[0].Image); defined {
-		keep = keptVersions
+		keep = p.keep
 	}
 	ready := 0
 	for _, b := range builds {

@@ -41,7 +41,7 @@ func TestPlanImages(t *testing.T) {
 	} {
 		catalog := resolve(fmt.Sprintf(`diskimages: [{name: noble, rebuild-age: 24h, %s}]
 providers: [{name: north, image-type: raw, diskimages: [{name: noble, %s}]}]`, c.image, c.upload), nil)
-		if diff := cmp.Diff(c.want, steps(must(imagemap.PlanImages(catalog, c.held, epoch)))); diff != "" {
+		if diff := cmp.Diff(c.want, steps(must(imagemap.PlanImages(catalog, c.held, epoch, imagemap.PlanOptions{})))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -68,10 +68,23 @@ func steps(plan imagemap.ImagePlan) (lines []string) {
 
 func TestMalformedHoldings(t *testing.T) {
 	good := imagemap.Build{Image: "noble", ID: "1", State: imagemap.Ready}
-	_, err := imagemap.PlanImages(imagemap.Catalog{}, imagemap.Holdings{Builds: []imagemap.Build{good, good, {Image: "noble", ID: "2"}}, Copies: []imagemap.Copy{{}}}, epoch)
+	_, err := imagemap.PlanImages(imagemap.Catalog{}, imagemap.Holdings{Builds: []imagemap.Build{good, good, {Image: "noble", ID: "2"}}, Copies: []imagemap.Copy{{}}}, epoch, imagemap.PlanOptions{})
 	for _, kind := range []source.Kind{source.Duplicate, source.Invalid, source.Missing} {
 		if !errors.Is(err, kind) {
 			t.Errorf("no fault of kind %s in %v", kind, err)
+		}
+	}
+}
+
+func TestKeepSetsHowManyBuildsStay(t *testing.T) {
+	catalog := imagemap.Resolve(imagemap.Config{DiskImages: []imagemap.DiskImage{{Name: "noble"}}}, imagemap.Options{})
+	var held imagemap.Holdings
+	for _, id := range []string{"1", "2", "3", "4"} {
+		held.Builds = append(held.Builds, imagemap.Build{Image: "noble", ID: id, State: imagemap.Ready, Created: epoch})
+	}
+	for keep, discarded := range map[int]int{0: 2, 1: 3, 3: 1} {
+		if plan := must(imagemap.PlanImages(catalog, held, epoch, imagemap.PlanOptions{Keep: keep})); len(plan.Discard) != discarded {
+			t.Errorf("keeping %d discards %v", keep, plan.Discard)
 		}
 	}
 }

@@ -93,7 +93,7 @@ func TestImagePlansKeepWhatIsNeeded(t *testing.T) {
 		config := generate.Config(t)
 		held := drawHoldings(t, config)
 		shuffled := imagemap.Holdings{Builds: rapid.Permutation(held.Builds).Draw(t, "builds"), Copies: rapid.Permutation(held.Copies).Draw(t, "copies")}
-		plan := must(imagemap.PlanImages(catalogOf(config), shuffled, epoch))
+		plan := must(imagemap.PlanImages(catalogOf(config), shuffled, epoch, imagemap.PlanOptions{}))
 		for _, p := range config.Providers {
 			for _, upload := range p.Uploads {
 				newer := 0
@@ -129,7 +129,7 @@ func TestImagePlansKeepWhatIsNeeded(t *testing.T) {
 		for _, step := range plan.Builds {
 			held.Builds = append(held.Builds, imagemap.Build{Image: step.Image.Name, ID: "new", State: imagemap.Pending})
 		}
-		if again := must(imagemap.PlanImages(catalogOf(config), held, epoch)); len(again.Builds)+len(again.Uploads) > 0 {
+		if again := must(imagemap.PlanImages(catalogOf(config), held, epoch, imagemap.PlanOptions{})); len(again.Builds)+len(again.Uploads) > 0 {
 			t.Fatalf("the second plan is %+v", again)
 		}
 	})

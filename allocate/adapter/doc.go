@@ -5,7 +5,7 @@
 // run that fails, and picking up after one that crashed.
 //
 // For a fleet, [Reconcile] takes a snapshot, solves and applies, and starts again
-// if the fleet changed in between. [Take] and [Apply] are its two ends. For clouds,
+// if the fleet changed in between. [TakeSnapshot] and [Apply] are its two ends. For clouds,
 // [SyncImages] uploads and retires images, and [Launch] serves requests.
 //
 // Every function is safe for concurrent use, and leaves its arguments alone. Runs

@@ -37,14 +37,14 @@ func ExampleReconcile() {
 }
 
 // A snapshot is saved in the native format, to plan with offline.
-func ExampleTake() {
+func ExampleTakeSnapshot() {
 	service := memory.NewFleet(allocate.Node{Name: "ash"})
 	service.Put(adapter.Node{Node: allocate.Node{Name: "birch"}, Claim: adapter.Claim{Owner: "team-b", Role: "db", Keep: true}})
-	snapshot, err := adapter.Take(context.Background(), service, adapter.Options{})
+	snapshot, err := adapter.TakeSnapshot(context.Background(), service, adapter.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	inspected, _, err := fleet.Inspect(snapshot.Input)
+	inspected, _, err := fleet.Inspect(context.Background(), snapshot.Input)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func ExampleTake() {
 func ExampleApply() {
 	ctx, service := context.Background(), memory.NewFleet(allocate.Node{Name: "ash"})
 	o, roles := adapter.Options{Owner: "team-a", KeepClaims: true}, []allocate.Role{{Name: "db", Count: 1}}
-	snapshot, err := adapter.Take(ctx, service, o)
+	snapshot, err := adapter.TakeSnapshot(ctx, service, o)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -17,7 +17,7 @@ type Kind string
 const (
 	Conflict    Kind = "conflict"    // the state is not the one assumed, so plan again
 	Gone        Kind = "gone"        // there is no such thing
-	TryAgain    Kind = "try again"   // busy, or no answer: the call may have had its effect
+	TryAgain    Kind = "try-again"   // busy, or no answer: the call may have had its effect
 	Unsupported Kind = "unsupported" // the service cannot do this
 	Denied      Kind = "denied"      // the credentials are wrong, or do not allow it
 )

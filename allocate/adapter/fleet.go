@@ -76,6 +76,8 @@ type Node struct {
 // A Claim reserves a node for one owner. An adapter stores all of it, and compares
 // claims with ==.
 type Claim struct {
+	_ struct{} // literals need keys, so that it can grow and stay comparable
+
 	// Owner is as in [Options], and Role is the role that the node was claimed for.
 	Owner, Role string
 	// Keep says that the claim outlasts its run. Any other only guards a write.

@@ -19,6 +19,8 @@ type Builds struct {
 	_ [0]func()
 
 	List []imagemap.Build
+	// Plan says how many of them, and of their copies, to keep.
+	Plan imagemap.PlanOptions
 	// Open returns the bytes of the build that a step names, in the step's format.
 	Open func(imagemap.UploadStep) (io.ReadCloser, error)
 }
@@ -64,7 +66,7 @@ func SyncImages(ctx context.Context, site Site, builds Builds, o Options) (Image
 		if err != nil {
 			return false, err
 		}
-		if report.Plan, err = planImages(report.Catalog, builds.List, held, o.Owner); err != nil {
+		if report.Plan, err = planImages(report.Catalog, builds, held, o.Owner); err != nil {
 			return false, err
 		}
 		steps := slices.Concat(upload(r, held, report.Plan.Uploads, builds), retire(r, held, report.Plan.Retire))
@@ -77,8 +79,8 @@ func SyncImages(ctx context.Context, site Site, builds Builds, o Options) (Image
 
 // planImages takes each pending copy for a leftover, since an owner has one run at
 // a time: it is uploaded to again if it is wanted, and otherwise counts as failed.
-func planImages(catalog imagemap.Catalog, builds []imagemap.Build, held map[string]*holding, owner string) (imagemap.ImagePlan, error) {
-	holdings := imagemap.Holdings{Builds: builds}
+func planImages(catalog imagemap.Catalog, builds Builds, held map[string]*holding, owner string) (imagemap.ImagePlan, error) {
+	holdings := imagemap.Holdings{Builds: builds.List}
 	pending := map[[2]string]bool{}
 	for _, h := range held {
 		for _, c := range h.copies(owner) {
@@ -88,7 +90,7 @@ func planImages(catalog imagemap.Catalog, builds []imagemap.Build, held map[stri
 			holdings.Copies = append(holdings.Copies, c)
 		}
 	}
-	plan, err := imagemap.PlanImages(catalog, holdings, time.Now())
+	plan, err := imagemap.PlanImages(catalog, holdings, time.Now(), builds.Plan)
 	plan.Retire = slices.DeleteFunc(plan.Retire, func(step imagemap.RetireStep) bool {
 		c := step.Copy
 		return pending[[2]string{c.Provider, c.ID}] && slices.ContainsFunc(plan.Uploads, func(u imagemap.UploadStep) bool {

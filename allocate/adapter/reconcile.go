@@ -21,7 +21,7 @@ type Goal struct {
 	Rules rules.Set
 	// Build, if set, makes the problem from each snapshot, and then Roles and Rules
 	// must be empty.
-	Build func(Snapshot) (allocate.Problem, error)
+	Build func(context.Context, Snapshot) (allocate.Problem, error)
 
 	// Previous is the last plan, whose nodes keep their roles where they can. The
 	// result's changes report those that were lost.
@@ -43,7 +43,7 @@ type Report struct {
 	Warnings []source.Diagnostic
 }
 
-// Reconcile brings a fleet to a goal with [Take], [allocate.Solve] and [Apply]. If
+// Reconcile brings a fleet to a goal with [TakeSnapshot], [allocate.Solve] and [Apply]. If
 // the fleet changes in between it starts again, up to [Options.Rounds] times. A fleet
 // that meets the goal already is not written to.
 //
@@ -117,9 +117,9 @@ func contested(s Snapshot, report Report, owner string) (nodes []string) {
 func (g Goal) plan(ctx context.Context, s Snapshot) (report Report, err error) {
 	report.Warnings = slices.Clone(s.Warnings)
 	if g.Build != nil {
-		report.Problem, err = g.Build(s)
+		report.Problem, err = g.Build(ctx, s)
 	} else {
-		report.Problem, err = g.problem(s, &report.Warnings)
+		report.Problem, err = g.problem(ctx, s, &report.Warnings)
 	}
 	if err != nil {
 		return report, err
@@ -135,9 +135,9 @@ func (g Goal) plan(ctx context.Context, s Snapshot) (report Report, err error) {
 	return report, err
 }
 
-func (g Goal) problem(s Snapshot, warnings *[]source.Diagnostic) (allocate.Problem, error) {
+func (g Goal) problem(ctx context.Context, s Snapshot, warnings *[]source.Diagnostic) (allocate.Problem, error) {
 	s.Input.Rules = g.Rules
-	inspected, found, err := fleet.Inspect(s.Input)
+	inspected, found, err := fleet.Inspect(ctx, s.Input)
 	*warnings = append(*warnings, found...)
 	for _, outcome := range inspected.Outcomes {
 		if outcome.Failure != "" {

@@ -82,7 +82,7 @@ func TestApplyRefusesAStaleSnapshot(t *testing.T) {
 		"role":       func(n *adapter.Node) { n.Role = "other" },
 	} {
 		fleet, roles := ashAndBirch(), webAndDB().Roles
-		snapshot, err := adapter.Take(t.Context(), fleet, quick("me"))
+		snapshot, err := adapter.TakeSnapshot(t.Context(), fleet, quick("me"))
 		check(t, err)
 		plan, err := allocate.Solve(t.Context(), allocate.Problem{Roles: roles, Nodes: []allocate.Node{snapshot.Nodes[0].Node, snapshot.Nodes[1].Node}}, allocate.Options{})
 		check(t, err)
@@ -247,7 +247,7 @@ func TestKeptClaimsStopAtTheCount(t *testing.T) {
 
 func TestInspection(t *testing.T) {
 	fleet, o := ashAndBirch(), quick("me")
-	data, err := rules.ValueOf(map[string]any{"inventory": map[string]any{"cpu": map[string]any{"count": 32}}})
+	data, err := rules.NewValue(map[string]any{"inventory": map[string]any{"cpu": map[string]any{"count": 32}}})
 	check(t, err)
 	fleet.SetInspection("birch", data)
 	o.Inspector, o.DryRun = fleet, true
@@ -258,17 +258,17 @@ func TestInspection(t *testing.T) {
 	expect(t, "web", []string{"birch"}, report.Result.Nodes("web"))
 
 	fleet.Inject(refuse(errors.ErrUnsupported, "Inspection"))
-	if snapshot, err := adapter.Take(t.Context(), fleet, o); err != nil || len(snapshot.Warnings) != 1 {
+	if snapshot, err := adapter.TakeSnapshot(t.Context(), fleet, o); err != nil || len(snapshot.Warnings) != 1 {
 		t.Errorf("without inspection the warnings are %v and the error is %v", snapshot.Warnings, err)
 	}
 	fleet.Inject(refuse(adapter.Denied, "Inspection birch"))
-	if _, err := adapter.Take(t.Context(), fleet, o); !errors.Is(err, adapter.Denied) {
+	if _, err := adapter.TakeSnapshot(t.Context(), fleet, o); !errors.Is(err, adapter.Denied) {
 		t.Errorf("data that is denied gives %v", err)
 	}
 }
 
 func TestBadInput(t *testing.T) {
-	stranger := func(adapter.Snapshot) (allocate.Problem, error) {
+	stranger := func(context.Context, adapter.Snapshot) (allocate.Problem, error) {
 		return allocate.Problem{Nodes: []allocate.Node{candidate("cedar", "web")}, Roles: []allocate.Role{role("web", 1)}}, nil
 	}
 	for want, c := range map[string]struct {

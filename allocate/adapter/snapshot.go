@@ -27,9 +27,9 @@ type Snapshot struct {
 	Warnings []source.Diagnostic
 }
 
-// Take lists a fleet, and fetches its inspection data if the options name an
+// TakeSnapshot lists a fleet, and fetches its inspection data if the options name an
 // inspector. It writes nothing. Without an owner, every claim is another's.
-func Take(ctx context.Context, from Fleet, o Options) (Snapshot, error) {
+func TakeSnapshot(ctx context.Context, from Fleet, o Options) (Snapshot, error) {
 	r, stop := start(ctx, o)
 	defer stop()
 	return (&observer{runner: r, fleet: from}).take()

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 
@@ -34,7 +35,7 @@ func ExampleInspect() {
 		input.Inspections = append(input.Inspections, fleet.Inspection{Node: name, Data: data})
 	}
 
-	result, warnings, err := fleet.Inspect(input)
+	result, warnings, err := fleet.Inspect(context.Background(), input)
 	if err != nil {
 		log.Fatal(err)
 	}

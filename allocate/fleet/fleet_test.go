@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,7 +45,7 @@ func inspection(t testing.TB, node, text string) fleet.Inspection {
 
 func inspect(t *testing.T, input fleet.Input) (fleet.Result, []string) {
 	t.Helper()
-	result, warnings, err := fleet.Inspect(input)
+	result, warnings, err := fleet.Inspect(t.Context(), input)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +104,7 @@ func TestDataFindsItsNode(t *testing.T) {
 
 func TestDataWithoutOneOwner(t *testing.T) {
 	const data = `inventory: {}`
-	_, _, err := fleet.Inspect(fleet.Input{
+	_, _, err := fleet.Inspect(t.Context(), fleet.Input{
 		Nodes:   []allocate.Node{{Name: "b"}},
 		Records: records(t, `[{uuid: a, name: ash}, {uuid: b, name: birch}]`),
 		Inspections: []fleet.Inspection{
@@ -294,10 +295,18 @@ func BenchmarkInspect(b *testing.B) {
 		}
 		b.Run(fmt.Sprintf("plain=%d,inspected=%d", size.plain, size.inspected), func(b *testing.B) {
 			for b.Loop() {
-				if _, _, err := fleet.Inspect(input); err != nil {
+				if _, _, err := fleet.Inspect(b.Context(), input); err != nil {
 					b.Fatal(err)
 				}
 			}
 		})
+	}
+}
+
+func TestInspectStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := fleet.Inspect(ctx, fleet.Input{Inspections: []fleet.Inspection{{Node: "n"}}}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,10 +22,10 @@ import (
 // rest go on. Nothing makes an unavailable node available, or changes the profile
 // of an active one.
 //
-// The error is a [*source.Error], for data that belongs to two nodes or a node
-// that has data twice. No node's result depends on the order of the input, which
+// The error is that of the context, or a [*source.Error] for data that belongs to two
+// nodes or a node that has data twice. No node's result depends on the order of the input, which
 // is left as it is. Concurrent calls are safe.
-func Inspect(input Input) (Result, []source.Diagnostic, error) {
+func Inspect(ctx context.Context, input Input) (Result, []source.Diagnostic, error) {
 	if len(input.Records)+len(input.Inspections)+input.Rules.Len() == 0 {
 		return Result{Nodes: input.Nodes}, nil, nil
 	}
@@ -46,6 +47,9 @@ func Inspect(input Input) (Result, []source.Diagnostic, error) {
 	}
 	var result Result
 	for i := range j.nodes {
+		if err := ctx.Err(); err != nil {
+			return Result{}, nil, err
+		}
 		if found, inspected := data[i]; inspected || needingData < input.Rules.Len() {
 			result.Outcomes = append(result.Outcomes, j.inspect(i, found))
 		}

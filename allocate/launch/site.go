@@ -163,8 +163,11 @@ func (s *site) steps(value profile.Value, r *row, at source.Position) int64 {
 
 // use returns what one node of an offer takes of a row, if that is known.
 func (s *site) use(offer *imagemap.Offer, r *row) (steps int64, known bool) {
-	each, known := offer.Use(r.resource)
-	return times(s.steps(each, r, offer.Source), offer.Servers), known
+	each := offer.Use(r.resource)
+	if each.Equal(profile.Number(0)) { // even of a size
+		return 0, true
+	}
+	return times(s.steps(each, r, offer.Source), offer.Servers), each.Known()
 }
 
 // times and plus stop just above any limit instead of overflowing.

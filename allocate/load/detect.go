@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -19,27 +20,38 @@ type Format string
 // The formats that [Files] takes, each with the package that reads it.
 const (
 	Problem         Format = "problem"          // allocate/planfile
-	Plan            Format = "saved plan"       // allocate/planfile
-	IronicNodes     Format = "Ironic node list" // allocate/ironic
-	Metal3Hosts     Format = "Metal3 host list" // allocate/metal3
+	Plan            Format = "plan"             // allocate/planfile
+	IronicNodes     Format = "ironic-nodes"     // allocate/ironic
+	Metal3Hosts     Format = "metal3-hosts"     // allocate/metal3
 	Instackenv      Format = "instackenv"       // allocate/tripleo
-	TripleORoles    Format = "TripleO roles"    // allocate/tripleo
-	NodeTable       Format = "CSV of nodes"     // allocate/nodecsv
-	InspectionData  Format = "inspection data"  // traits/inspector
-	InspectionRules Format = "inspection rules" // traits/inspector
-	NovaFlavors     Format = "Nova flavor list" // profile/nova
-	Documents       Format = "config documents" // config/configfile
-	DeployTemplates Format = "deploy templates" // config/deploytemplate
-	Schema          Format = "JSON Schema"      // config/schema
-	Metadefs        Format = "Glance metadefs"  // config/schema
+	TripleORoles    Format = "tripleo-roles"    // allocate/tripleo
+	NodeTable       Format = "node-table"       // allocate/nodecsv
+	InspectionData  Format = "inspection-data"  // traits/inspector
+	InspectionRules Format = "inspection-rules" // traits/inspector
+	NovaFlavors     Format = "nova-flavors"     // profile/nova
+	Documents       Format = "documents"        // config/configfile
+	DeployTemplates Format = "deploy-templates" // config/deploytemplate
+	Schema          Format = "schema"           // config/schema
+	Metadefs        Format = "metadefs"         // config/schema
 )
 
 // The formats that say nothing about a problem, and that [Files] refuses.
 const (
-	Deltacloud   Format = "Deltacloud reply"    // profile/deltacloud
-	HeatTemplate Format = "Heat template"       // config/heat
-	ImageMap     Format = "label configuration" // Nodepool's or muster's own: see package imagemap
+	Deltacloud   Format = "deltacloud"    // profile/deltacloud
+	HeatTemplate Format = "heat-template" // config/heat
+	ImageMap     Format = "image-map"     // Nodepool's or muster's own: see package imagemap
 )
+
+// String returns a name for messages, such as "Ironic node list".
+func (f Format) String() string {
+	return cmp.Or(map[Format]string{
+		Plan: "saved plan", IronicNodes: "Ironic node list", Metal3Hosts: "Metal3 host list",
+		TripleORoles: "TripleO roles", NodeTable: "CSV of nodes", InspectionData: "inspection data",
+		InspectionRules: "inspection rules", NovaFlavors: "Nova flavor list", Documents: "config documents",
+		DeployTemplates: "deploy templates", Schema: "JSON Schema", Metadefs: "Glance metadefs",
+		Deltacloud: "Deltacloud reply", HeatTemplate: "Heat template", ImageMap: "label configuration",
+	}[f], string(f))
+}
 
 // Detect tells a file's format by its content. The error is a [*source.Error] that
 // says where the file is malformed, or that it is of no known format. A file whose

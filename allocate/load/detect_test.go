@@ -93,7 +93,7 @@ func TestDamagedFilesGiveFaultsWithTheirFile(t *testing.T) {
 			spans := valuePattern.FindAllStringIndex(s.text, -1)
 			span := rapid.SampledFrom(spans).Draw(t, "span")
 			text := s.text[:span[0]] + word.Draw(t, "word") + s.text[span[1]:]
-			_, _, err := load.Files([]source.File{testfiles.Text("f", text)}, load.Options{})
+			_, _, err := load.Files(t.Context(), []source.File{testfiles.Text("f", text)}, load.Options{})
 			if err == nil {
 				continue
 			}

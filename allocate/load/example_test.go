@@ -11,7 +11,7 @@ import (
 )
 
 func ExampleFiles() {
-	loaded, _, err := load.Files([]source.File{
+	loaded, _, err := load.Files(context.Background(), []source.File{
 		{Name: "fleet.csv", Data: []byte("name,memory\nash,64GiB\nbirch,64GiB\ncedar,64GiB\n")},
 		{Name: "racks.csv", Data: []byte("name,rack\nash,r1\nbirch,r1\ncedar,r2\n")},
 		{Name: "roles.yaml", Data: []byte("roles: [{name: db, count: 3, spread: [{by: rack, max: 1}]}]")},
@@ -31,7 +31,7 @@ func ExampleFiles() {
 // profiles are assigned or only checked. TripleO itself would give ash to Controller,
 // which comes first, and then find no node for Compute.
 func ExampleFiles_tripleO() {
-	loaded, _, err := load.Files([]source.File{
+	loaded, _, err := load.Files(context.Background(), []source.File{
 		{Name: "roles_data.yaml", Data: []byte("[{name: Controller, CountDefault: 1}, {name: Compute, CountDefault: 1}]")},
 		{Name: "node-info.yaml", Data: []byte(`parameter_defaults:
   ControllerCount: 2
@@ -75,7 +75,7 @@ func ExampleFiles_tripleO() {
 }
 
 func ExampleLoaded_Payloads() {
-	loaded, _, err := load.Files([]source.File{
+	loaded, _, err := load.Files(context.Background(), []source.File{
 		{Name: "raid5.yaml", Data: []byte("{type: raid, object: {level: 5}, placement: {traits: [CUSTOM_RAID]}}")},
 		{Name: "fleet.yaml", Data: []byte(`
 nodes: [{name: ash}, {name: birch, traits: [CUSTOM_RAID]}]

@@ -7,6 +7,7 @@ package load
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -73,19 +74,26 @@ type SavedPlan struct {
 //
 // Each of the problem's limits is the largest that any file sets.
 //
-// The error is a [*source.Error] with the faults of all the files.
-func Files(files []source.File, o Options) (Loaded, []source.Diagnostic, error) {
+// The error is a [*source.Error] with the faults of all the files, or that of the
+// context, which is looked at between files and between nodes that rules run on.
+func Files(ctx context.Context, files []source.File, o Options) (Loaded, []source.Diagnostic, error) {
 	l := &loader{fleet: fleet.Input{Records: slices.Clone(o.Records), Inspections: slices.Clone(o.Inspections)}}
 	l.Problem.Roles, l.Problem.Limits = slices.Clone(o.Roles), bounds.OfProblem(files...)
 	for _, file := range slices.SortedStableFunc(slices.Values(files), func(a, b source.File) int { return cmp.Compare(a.Name, b.Name) }) {
+		if err := ctx.Err(); err != nil {
+			return Loaded{}, nil, err
+		}
 		l.read(file)
 	}
 	l.readTogether()
 	// After a fault a missing flavor or a rule that never fires would mean nothing.
 	if !l.report.Failed() {
 		l.annotate()
-		l.inspect()
+		l.inspect(ctx)
 		l.resolve()
+	}
+	if err := ctx.Err(); err != nil {
+		return Loaded{}, nil, err
 	}
 	l.report.Merge(nil, l.Problem.Check())
 	if err := l.report.Err(); err != nil {
@@ -202,9 +210,9 @@ func stem(name string) string {
 	return strings.TrimSuffix(name, path.Ext(name))
 }
 
-func (l *loader) inspect() {
+func (l *loader) inspect(ctx context.Context) {
 	l.fleet.Nodes = l.Problem.Nodes
-	inspected, warnings, err := fleet.Inspect(l.fleet)
+	inspected, warnings, err := fleet.Inspect(ctx, l.fleet)
 	if l.report.Merge(warnings, err); err == nil {
 		l.Problem.Nodes, l.Outcomes, l.Unfired = inspected.Nodes, inspected.Outcomes, inspected.Unfired
 	}

@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func loadTexts(texts ...string) (load.Loaded, []source.Diagnostic, error) {
 		files = append(files, testfiles.Text(string(rune('a'+i)), text))
 	}
 	slices.Reverse(files)
-	return load.Files(files, load.Options{})
+	return load.Files(context.Background(), files, load.Options{})
 }
 
 func solve(t *testing.T, texts ...string) (load.Loaded, allocate.Result) {
@@ -159,7 +160,7 @@ func TestPayloadsAreSavedAndReadBack(t *testing.T) {
 
 func TestOptionsAreLeftAlone(t *testing.T) {
 	roles := []allocate.Role{{Name: "given", Count: 1}}
-	loaded, _, err := load.Files([]source.File{testfiles.Text("f", "[{name: R}]")}, load.Options{Roles: roles})
+	loaded, _, err := load.Files(t.Context(), []source.File{testfiles.Text("f", "[{name: R}]")}, load.Options{Roles: roles})
 	if loaded.Problem.Roles[0].Count++; err != nil || len(loaded.Problem.Roles) != 2 || roles[0].Count != 1 {
 		t.Error(loaded.Problem.Roles, roles, err)
 	}

@@ -117,7 +117,7 @@ func FormatPlan(plan Plan) ([]byte, error) {
 	addReports(wire.Shortages, plan)
 	if proof := result.Proof; proof != nil {
 		wire.Proof = &wireProof{
-			Refusals: each(proof.Refusals, func(r allocate.Refusal) wireRefusal { return wireRefusal{r.Role, each(r.Cuts, toWireShortage)} }),
+			Refusals: each(proof.Refusals, func(r allocate.AtomicRefusal) wireRefusal { return wireRefusal{r.Role, each(r.Cuts, toWireShortage)} }),
 			Prices:   each(proof.Prices, func(p allocate.Price) wirePrice { return wirePrice{p.Role, p.By, p.Value, p.Seats, p.Kept, p.Cost} }),
 		}
 	}

@@ -127,7 +127,7 @@ func readProof(v document.Value) *allocate.Proof {
 	proof := &allocate.Proof{}
 	for r := range v.Get("refusals").AsList("refusals") {
 		passOver(r, "a refusal", "role", "cuts")
-		proof.Refusals = append(proof.Refusals, allocate.Refusal{Role: text(r, "role"), Cuts: readShortages(r.Get("cuts"))})
+		proof.Refusals = append(proof.Refusals, allocate.AtomicRefusal{Role: text(r, "role"), Cuts: readShortages(r.Get("cuts"))})
 	}
 	for p := range v.Get("prices").AsList("prices") {
 		passOver(p, "a price", "role", "by", "value", "seats", "kept", "cost")

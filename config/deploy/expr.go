@@ -10,10 +10,14 @@ import (
 
 // An Expr is a value that may not be known until other deployments have run. It
 // is immutable, and never prints its content. The zero Expr is null.
-type Expr struct{ term *term }
+type Expr struct {
+	_ [0]func()
+
+	term *term
+}
 
 // Literal returns a value that is already known.
-func Literal(value config.Value) Expr { return Expr{literal(value)} }
+func Literal(value config.Value) Expr { return Expr{term: literal(value)} }
 
 // Text returns a text that is already known.
 func Text(text string) Expr { return Literal(config.Text(text)) }
@@ -22,7 +26,7 @@ func Text(text string) Expr { return Literal(config.Text(text)) }
 // and indexes. Whatever uses it runs after that deployment, and fails with
 // [BadInput] if the deployment ended without sending it.
 func OutputOf(deployment, output string, path ...string) Expr {
-	return Expr{&term{Op: opOutput, Deployment: deployment, Name: output, Path: slices.Clone(path)}}
+	return Expr{term: &term{Op: opOutput, Deployment: deployment, Name: output, Path: slices.Clone(path)}}
 }
 
 // OptionalOutputOf is [OutputOf] with null for what was not sent, as in Heat.
@@ -34,7 +38,7 @@ func OptionalOutputOf(deployment, output string, path ...string) Expr {
 
 // InputValue returns the value of one of the config's own inputs, or of one that
 // delivery adds, such as deploy_server_id. An input may use only earlier ones.
-func InputValue(name string) Expr { return Expr{&term{Op: opInput, Name: name}} }
+func InputValue(name string) Expr { return Expr{term: &term{Op: opInput, Name: name}} }
 
 // ListOf returns a list.
 func ListOf(items ...Expr) Expr {
@@ -42,7 +46,7 @@ func ListOf(items ...Expr) Expr {
 	for _, item := range items {
 		list.Items = append(list.Items, item.term)
 	}
-	return Expr{list}
+	return Expr{term: list}
 }
 
 // MapOf returns a map.
@@ -51,7 +55,7 @@ func MapOf(fields map[string]Expr) Expr {
 	for _, key := range t.Keys {
 		t.Items = append(t.Items, fields[key].term)
 	}
-	return Expr{t}
+	return Expr{term: t}
 }
 
 // Join returns one text made of the items of the lists, with a separator between

@@ -30,10 +30,10 @@ type Options struct {
 	// Resource returns the ID of a resource that is not software if path is empty,
 	// and otherwise the attribute at that path. An ID defaults to the name.
 	Resource func(name string, path []string) (config.Value, bool)
-	// CheckOnly makes a value that cannot be had a warning instead of a fault: an
+	// AllowUnresolved makes a value that cannot be had a warning instead of a fault: an
 	// unset parameter, a missing file, another resource's attribute, a function
 	// that is not supported. Null stands in, so the result must not be deployed.
-	CheckOnly bool
+	AllowUnresolved bool
 }
 
 // A Template is the software in a Heat template.
@@ -138,7 +138,7 @@ func (r *reader) readOutputs(section document.Value) map[string]deploy.Expr {
 
 // lack reports a value that cannot be had, and returns what stands in for it.
 func (r *reader) lack(at document.Value, kind source.Kind, format string, args ...any) any {
-	if r.lacked = true; r.options.CheckOnly || r.lenient {
+	if r.lacked = true; r.options.AllowUnresolved || r.lenient {
 		at.Warnf(kind, format, args...)
 	} else {
 		at.Errorf(kind, format, args...)

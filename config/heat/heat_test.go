@@ -189,7 +189,7 @@ func TestRefusals(t *testing.T) {
 		{parameter("type: comma_delimited_list, default: 'a,c', constraints: [{allowed_values: [a, b]}]"), config.Violation, "allowed_values"},
 		{"heat_template_version: pike\nconditions: {a: {not: a}}\nresources: {r: {type: X, condition: a}}", config.Cycle, "depends on itself"},
 	} {
-		_, _, err := heat.ReadTemplate(testfiles.Text("t.yaml", test.text), heat.Options{CheckOnly: true})
+		_, _, err := heat.ReadTemplate(testfiles.Text("t.yaml", test.text), heat.Options{AllowUnresolved: true})
 		listed, _ := errors.AsType[*source.Error](err)
 		if !errors.Is(err, test.kind) || len(listed.Faults) != 1 || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want only %s: %s", err, test.kind, test.want)
@@ -212,7 +212,7 @@ func TestWhatCannotBeHadIsOnlyAWarningWhenChecking(t *testing.T) {
 		if _, _, err := heat.ReadTemplate(file, options); err == nil || config.OnlyFindings(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-		options.CheckOnly = true
+		options.AllowUnresolved = true
 		if _, warnings, err := heat.ReadTemplate(file, options); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0].Message, want) {
 			t.Errorf("checking gave %v and %v, want the warning %s", warnings, err, want)
 		}
@@ -232,7 +232,7 @@ func TestSamples(t *testing.T) {
 		"example-sw-component-template.yaml":             "sw_deployment:0:1",
 	}
 	for _, file := range testfiles.Samples(t, "heat") {
-		if _, _, err := heat.ReadTemplate(file, heat.Options{CheckOnly: true}); err != nil {
+		if _, _, err := heat.ReadTemplate(file, heat.Options{AllowUnresolved: true}); err != nil {
 			t.Error(err)
 		}
 		template, _, err := heat.ReadTemplate(file, heat.Options{ReadFile: func(string) ([]byte, error) { return []byte("true"), nil }})
@@ -257,7 +257,7 @@ func FuzzReadTemplate(f *testing.F) {
 	f.Add(testfiles.Read(f, "testdata/shop.yaml").Data)
 	f.Add([]byte(withValue(`{if: [big, {list_join: [x, {str_split: [a, bab]}]}, {map_merge: [{contains: [a, b]}]}]}`)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		template, _, err := heat.ReadTemplate(source.File{Data: data}, heat.Options{CheckOnly: true})
+		template, _, err := heat.ReadTemplate(source.File{Data: data}, heat.Options{AllowUnresolved: true})
 		if _, listed := errors.AsType[*source.Error](err); err != nil && !listed {
 			t.Fatalf("the error is a %T", err)
 		}
@@ -284,7 +284,7 @@ resources:
     type: OS::Heat::SoftwareConfig
     properties: {group: script, config: {get_file: setup.sh}}
 `)}
-	template, warnings, err := heat.ReadTemplate(file, heat.Options{CheckOnly: true})
+	template, warnings, err := heat.ReadTemplate(file, heat.Options{AllowUnresolved: true})
 	if err != nil {
 		log.Fatal(err)
 	}

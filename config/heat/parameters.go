@@ -38,7 +38,7 @@ func (r *reader) readParameters(section document.Value) {
 		}
 		r.parameters[name], p.set = p, p.value != nil
 		if !p.set {
-			if r.options.CheckOnly {
+			if r.options.AllowUnresolved {
 				v.Warnf(source.Missing, "%s has no value", what)
 			}
 			continue

@@ -1,6 +1,6 @@
 // Package proptest shows how to test an allocator of your own against muster.
 //
-// [Greedy] stands in for that allocator. The package's test catches it leaving
+// The function greedy stands in for that allocator. The package's test catches it leaving
 // a seat empty, and shrinks the failure to two nodes:
 //
 //	go test -v ./examples/proptest
@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-// Greedy gives each role in turn the first free nodes that fit it.
-func Greedy(p allocate.Problem) []allocate.Assignment {
+// greedy gives each role in turn the first free nodes that fit it.
+func greedy(p allocate.Problem) []allocate.Assignment {
 	var plan []allocate.Assignment
 	free := slices.Clone(p.Nodes)
 	for _, role := range p.Roles {

@@ -1,4 +1,4 @@
-package proptest_test
+package proptest
 
 import (
 	"flag"
@@ -8,16 +8,15 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/allocatetest"
-	"github.com/muster/muster/examples/proptest"
 )
 
-// Greedy knows only counts and required traits, so it gets no other features.
+// The allocator knows only counts and required traits, so it gets no other features.
 var problems = allocatetest.Small(allocatetest.Features{})
 
 func TestGreedyPlansAreValid(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := problems.Draw(t, "problem")
-		if _, err := allocate.Evaluate(p, proptest.Greedy(p)); err != nil {
+		if _, err := allocate.Evaluate(p, greedy(p)); err != nil {
 			t.Fatalf("%v\n%s", err, allocatetest.Describe(p))
 		}
 	})
@@ -32,13 +31,13 @@ func TestGreedyLeavesSeatsEmpty(t *testing.T) {
 	var failure error
 	rapid.Check(expectingFailure{t}, func(t *rapid.T) {
 		p := problems.Draw(t, "problem")
-		if err := allocatetest.CheckFilled(p, proptest.Greedy(p)); err != nil {
+		if err := allocatetest.CheckFilled(p, greedy(p)); err != nil {
 			smallest, failure = p, err // rapid runs its smallest failure last
 			t.Fatal(err)
 		}
 	})
 	if failure == nil {
-		t.Fatal("Greedy was not caught")
+		t.Fatal("greedy was not caught")
 	}
 	if len(smallest.Nodes) != 2 || len(smallest.Roles) != 2 {
 		t.Errorf("the failure shrank to %d nodes and %d roles, not 2 and 2", len(smallest.Nodes), len(smallest.Roles))

@@ -85,7 +85,9 @@ func (a *applier) run(e *env, paths []string) (_ status, err error) {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	goal := adapter.Goal{Previous: previous, Solve: allocate.Options{Seed: a.problem.seed}}
-	goal.Build = func(s adapter.Snapshot) (allocate.Problem, error) { return a.build(ctx, e, s, previous) }
+	goal.Build = func(ctx context.Context, s adapter.Snapshot) (allocate.Problem, error) {
+		return a.build(ctx, e, s, previous)
+	}
 	report, err := adapter.Reconcile(ctx, service, goal, o)
 
 	e.progress.clear()
@@ -122,13 +124,9 @@ func defaultOwner(roles []allocate.Role, paths []string) string {
 }
 
 func (a *applier) build(ctx context.Context, e *env, s adapter.Snapshot, previous []allocate.Assignment) (_ allocate.Problem, err error) {
-	a.loaded, a.warnings, err = loadSnapshot(a.files, s, load.Options{Roles: a.problem.roles})
+	a.loaded, a.warnings, err = loadSnapshot(ctx, a.files, s, load.Options{Roles: a.problem.roles})
 	a.warnings = append(a.warnings, inspectionFailures(a.loaded)...)
-	switch {
-	case isFinding(err):
-		a.failure = no
-		return allocate.Problem{}, err
-	case err == nil:
+	if err == nil {
 		err = cmp.Or(refusePlans(a.loaded), e.saveSnapshot(a.loaded.Problem.Nodes))
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -106,6 +107,7 @@ func (e *env) run(c command, args []string) status {
 	if err == nil {
 		result, err = e.within(*timeout, act, args)
 	}
+	_, findings := errors.AsType[findingsError](err)
 	_, ofService := errors.AsType[serviceError](err)
 	switch _, usage := errors.AsType[usageError](err); {
 	case err == nil:
@@ -116,6 +118,9 @@ func (e *env) run(c command, args []string) status {
 	case e.ctx.Err() != nil && errors.Is(err, e.ctx.Err()):
 		e.printError(fmt.Errorf("undecided: %w", err))
 		return undecided
+	case findings:
+		e.printError(cmp.Or(e.printFindings(err), err))
+		return no
 	case ofService:
 		e.printError(err)
 		return undecided
@@ -132,7 +137,9 @@ func (e *env) run(c command, args []string) status {
 }
 
 func (e *env) within(timeout time.Duration, act action, args []string) (status, error) {
-	if timeout > 0 {
+	if timeout < 0 {
+		return badInput, usagef("--timeout is negative")
+	} else if timeout > 0 {
 		ctx, cancel := context.WithTimeout(e.ctx, timeout)
 		defer cancel()
 		e.ctx = ctx

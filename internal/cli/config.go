@@ -87,7 +87,7 @@ func (c *configCheck) run(e *env, paths []string) (status, error) {
 	}
 	e.warn(c.report.Warnings())
 	if err := c.report.Err(); config.OnlyFindings(err) {
-		return no, cmp.Or(e.printFindings(err), err)
+		return no, findingsError{err}
 	} else if err != nil {
 		return badInput, err
 	}

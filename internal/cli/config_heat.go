@@ -23,7 +23,7 @@ type stack struct {
 
 func (c *configCheck) readStack(file source.File) stack {
 	template, warnings, err := heat.ReadTemplate(file, heat.Options{
-		CheckOnly: true, Parameters: c.parameters,
+		AllowUnresolved: true, Parameters: c.parameters,
 		// A template may come from anyone, so it reads nothing outside its directory.
 		ReadFile: func(name string) ([]byte, error) {
 			root, err := os.OpenRoot(filepath.Dir(file.Name))

@@ -43,7 +43,7 @@ Examples:
 }
 
 func (e *env) demo() error {
-	loaded, _, err := load.Files([]source.File{{Name: "demo.yaml", Data: []byte(demoFile)}}, load.Options{})
+	loaded, _, err := load.Files(e.ctx, []source.File{{Name: "demo.yaml", Data: []byte(demoFile)}}, load.Options{})
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,9 @@ func (e *env) readFiles(paths []string) ([]source.File, error) {
 			r.file(path)
 		}
 	}
+	if err := e.ctx.Err(); err != nil {
+		return nil, err
+	}
 	return r.files, r.report.Err()
 }
 

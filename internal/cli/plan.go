@@ -1,17 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"flag"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/allocate/planfile"
-	"github.com/muster/muster/config"
-	"github.com/muster/muster/config/source"
 )
 
 func planCommand() command {
@@ -27,6 +22,7 @@ Examples:
   muster plan fleet.yaml
   muster plan nodes.json inspection/ rules.json --role control=3 --role compute=20
   muster plan nodes.json --role control=3 --check
+  muster plan --ironic http://127.0.0.1:6385 roles.yaml
   muster plan hosts.yaml racks.csv roles.yaml flavors.json documents/
   muster plan fleet.yaml --json --prove > plan.json
   muster plan fleet.yaml --previous plan.json --remedies
@@ -48,9 +44,7 @@ Examples:
 				}
 				start := time.Now()
 				loaded, err := problem.problem(e, paths)
-				if isFinding(err) {
-					return no, cmp.Or(e.printFindings(err), err)
-				} else if err != nil {
+				if err != nil {
 					return badInput, err
 				}
 				if report.groupBy != "" && !anyHasLabel(loaded.Problem.Nodes, report.groupBy) {
@@ -69,15 +63,6 @@ Examples:
 			}
 		},
 	}
-}
-
-// isFinding tells faults in what roles name from bad input. A conflict within one
-// role or node has at most that subject, and is bad input.
-func isFinding(err error) bool {
-	listed, ok := errors.AsType[*source.Error](err)
-	return ok && config.OnlyFindings(err) && !slices.ContainsFunc(listed.Faults, func(d source.Diagnostic) bool {
-		return d.Kind == source.Conflict && len(d.Subjects) < 2
-	})
 }
 
 // reportFlags say how much to tell about a plan.

@@ -204,7 +204,7 @@ func remediesFor(plan planfile.Plan, shortage int) []allocate.Remedy {
 
 func missesByCause(x allocate.Explanation) (causes groups) {
 	for _, miss := range x.Misses {
-		causes.add(miss.Cause(), miss.Node)
+		causes.add(miss.Summary(), miss.Node)
 	}
 	return causes
 }

@@ -2,14 +2,17 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"flag"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/config"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/prose"
 )
@@ -74,7 +77,42 @@ func (e *env) loadFiles(paths []string, o load.Options) (load.Loaded, []source.D
 	if err != nil {
 		return load.Loaded{}, nil, err
 	}
-	return load.Files(files, o)
+	return loadProblem(e.ctx, files, o)
+}
+
+// A findingsError is input that was understood, but would break a deployment.
+type findingsError struct{ error }
+
+func (e findingsError) Unwrap() error { return e.error }
+
+// loadProblem is load.Files, but does not wait for a large file once the context ends.
+func loadProblem(ctx context.Context, files []source.File, o load.Options) (load.Loaded, []source.Diagnostic, error) {
+	var loaded load.Loaded
+	var warnings []source.Diagnostic
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		loaded, warnings, err = load.Files(ctx, files, o)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return load.Loaded{}, nil, ctx.Err()
+	case err := <-done:
+		if isFinding(err) {
+			err = findingsError{err}
+		}
+		return loaded, warnings, err
+	}
+}
+
+// isFinding tells faults in what roles name from bad input. A conflict within one
+// role or node has at most that subject, and is bad input.
+func isFinding(err error) bool {
+	listed, ok := errors.AsType[*source.Error](err)
+	return ok && config.OnlyFindings(err) && !slices.ContainsFunc(listed.Faults, func(d source.Diagnostic) bool {
+		return d.Kind == source.Conflict && len(d.Subjects) < 2
+	})
 }
 
 func inspectionFailures(loaded load.Loaded) (warnings []source.Diagnostic) {

@@ -44,7 +44,7 @@ Examples:
 			})
 			flags.StringVar(&request.Arch, "arch", "", "the image's `architecture`, which a profile must allow if it states any")
 			flags.BoolVar(&request.AllowOpaque, "opaque", false, "let a profile of unknown size meet any need")
-			explain := flags.Bool("all", false, "also say why each other profile does not match")
+			explain := flags.Bool("explain", false, "also say why each other profile does not match")
 			return func(e *env, paths []string) (status, error) { return e.matchProfiles(paths, request, *explain) }
 		},
 	}
@@ -188,7 +188,7 @@ func (e *env) printRanking(ranking profile.Ranking, explain bool) {
 		fmt.Fprintln(e.out, prose.Line(provider+": "+refusal.String()))
 	}
 	if rest := len(ranking.Refusals) - shown; rest > 0 {
-		fmt.Fprintf(e.out, "%s %s not match; --all says why.\n", prose.Count(rest, "other profile"), prose.Agree(rest, "does", "do"))
+		fmt.Fprintf(e.out, "%s %s not match; --explain says why.\n", prose.Count(rest, "other profile"), prose.Agree(rest, "does", "do"))
 	}
 }
 

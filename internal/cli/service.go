@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -120,11 +121,11 @@ func (e *env) loadLive(paths []string, o load.Options) (load.Loaded, []source.Di
 	if err != nil {
 		return load.Loaded{}, nil, err
 	}
-	snapshot, err := adapter.Take(e.ctx, service, options)
+	snapshot, err := adapter.TakeSnapshot(e.ctx, service, options)
 	if e.progress.clear(); err != nil {
 		return load.Loaded{}, nil, fromService(err)
 	}
-	loaded, warnings, err := loadSnapshot(files, snapshot, o)
+	loaded, warnings, err := loadSnapshot(e.ctx, files, snapshot, o)
 	if err == nil {
 		err = e.saveSnapshot(loaded.Problem.Nodes)
 	}
@@ -132,7 +133,7 @@ func (e *env) loadLive(paths []string, o load.Options) (load.Loaded, []source.Di
 }
 
 // loadSnapshot lets inspection data in a file replace what the service has for that node.
-func loadSnapshot(files []source.File, snapshot adapter.Snapshot, o load.Options) (load.Loaded, []source.Diagnostic, error) {
+func loadSnapshot(ctx context.Context, files []source.File, snapshot adapter.Snapshot, o load.Options) (load.Loaded, []source.Diagnostic, error) {
 	inFiles := map[string]bool{}
 	for _, file := range files {
 		if format, _ := load.Detect(file); format == load.InspectionData {
@@ -145,7 +146,7 @@ func loadSnapshot(files []source.File, snapshot adapter.Snapshot, o load.Options
 	}
 	o.Records = snapshot.Input.Records
 	o.Inspections = slices.DeleteFunc(slices.Clone(snapshot.Input.Inspections), func(i fleet.Inspection) bool { return inFiles[i.Node] })
-	return load.Files(files, o)
+	return loadProblem(ctx, files, o)
 }
 
 func (e *env) saveSnapshot(nodes []allocate.Node) error {

@@ -28,6 +28,7 @@ Examples:
   muster verify plan.json fleet.yaml`,
 		setup: func(flags *flag.FlagSet) action {
 			problem := addProblemFlags(flags)
+			flags.Lookup("seed").Usage = "accepted as in plan; the `number` has no effect on what is valid"
 			return func(e *env, paths []string) (status, error) {
 				loaded, err := e.loadWithPlans(paths, load.Options{Roles: problem.roles})
 				if err != nil {

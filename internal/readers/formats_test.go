@@ -119,11 +119,11 @@ func nodesOf(records []fleet.Record) any {
 
 func ruled(set rules.Set) any {
 	const data = `{"inventory": {"cpu": {"count": 32, "flags": ["avx2"]}, "disks": [{"name": "/dev/sda"}]}}`
-	return inspected(must(rules.ValueOf(json.RawMessage(data))), set)
+	return inspected(must(rules.NewValue(json.RawMessage(data))), set)
 }
 
 func inspected(data rules.Value, set rules.Set) any {
-	result, _, err := fleet.Inspect(fleet.Input{Rules: set, Inspections: []fleet.Inspection{{Node: "n1", Data: data}}})
+	result, _, err := fleet.Inspect(t.Context(), fleet.Input{Rules: set, Inspections: []fleet.Inspection{{Node: "n1", Data: data}}})
 	return must(result.Nodes, err)
 }
 

@@ -103,7 +103,7 @@ func FuzzLoad(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, one, other []byte) {
-		loaded, _, err := load.Files([]source.File{fuzzed("f1", one), fuzzed("f2", other)}, load.Options{})
+		loaded, _, err := load.Files(t.Context(), []source.File{fuzzed("f1", one), fuzzed("f2", other)}, load.Options{})
 		if faultsOf(t, err) != nil {
 			return
 		}

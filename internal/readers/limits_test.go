@@ -67,12 +67,12 @@ func TestEveryReaderObeysTheLimitsOfAProblem(t *testing.T) {
 func TestFilesTogetherObeyTheLargestLimit(t *testing.T) {
 	files := []source.File{testfiles.Text("a", "nodes: [{name: a}, {name: b}]"), testfiles.Text("b", "name,cpus\nc,1")}
 	files[0].Limits.Nodes = 2
-	_, _, err := load.Files(files, load.Options{})
+	_, _, err := load.Files(t.Context(), files, load.Options{})
 	if faults := faultsOf(t, err); !errors.Is(err, source.OverLimit) || faults[0].Position.String() != "b:2:1" {
 		t.Errorf("the third node gives %v", err)
 	}
 	files[1].Limits.Nodes = 3
-	if loaded, _, err := load.Files(files, load.Options{}); err != nil || loaded.Problem.Limits.Nodes != 3 {
+	if loaded, _, err := load.Files(t.Context(), files, load.Options{}); err != nil || loaded.Problem.Limits.Nodes != 3 {
 		t.Errorf("got %+v, %v", loaded.Problem.Limits, err)
 	}
 }

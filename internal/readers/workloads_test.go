@@ -100,7 +100,7 @@ func (w workload) read(t testing.TB, files []source.File) {
 	var result any
 	var err error
 	if w.fixture == "" {
-		_, _, err = load.Files(files, load.Options{})
+		_, _, err = load.Files(t.Context(), files, load.Options{})
 	} else {
 		result, _, err = formatOf(t, w.fixture).read(files[0])
 	}

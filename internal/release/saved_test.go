@@ -56,7 +56,7 @@ func writesBack(t *testing.T, name string, written []byte, unread ...string) {
 func TestSavedProblemAndPlansOpen(t *testing.T) {
 	enterInputs(t)
 	loaded := open(t, "problem.yaml", func(file source.File) (load.Loaded, []source.Diagnostic, error) {
-		return load.Files([]source.File{file, saved(t, "documents.yaml"), saved(t, "flavors.json")}, load.Options{})
+		return load.Files(t.Context(), []source.File{file, saved(t, "documents.yaml"), saved(t, "flavors.json")}, load.Options{})
 	})
 	for _, nodes := range [][]allocate.Node{loaded.Problem.Nodes, open(t, "nodes.json", planfile.ReadProblem).Nodes} {
 		written, err := planfile.FormatNodes(nodes)

@@ -32,7 +32,7 @@ type verdict struct {
 
 func valueOf(t testing.TB, text []byte) rules.Value {
 	t.Helper()
-	v, err := rules.ValueOf(json.RawMessage(text))
+	v, err := rules.NewValue(json.RawMessage(text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,7 @@ import (
 
 func valueOf(t testing.TB, text string) rules.Value {
 	t.Helper()
-	v, err := rules.ValueOf(json.RawMessage(text))
+	v, err := rules.NewValue(json.RawMessage(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -244,12 +244,12 @@ func TestApplyRepeatsAndLeavesItsInputAlone(t *testing.T) {
 	}
 }
 
-func TestValueOf(t *testing.T) {
-	got, err := rules.ValueOf(map[string]any{"b": []any{7, 7.0, json.Number("1e2")}, "a": struct{ Z, Token string }{"<z>", "t"}, "c": valueOf(t, `{"y":1.0,"x":1}`)})
+func TestNewValue(t *testing.T) {
+	got, err := rules.NewValue(map[string]any{"b": []any{7, 7.0, json.Number("1e2")}, "a": struct{ Z, Token string }{"<z>", "t"}, "c": valueOf(t, `{"y":1.0,"x":1}`)})
 	if want := `{"a":{"Z":"<z>","Token":"******"},"b":[7,7.0,100.0],"c":{"y":1.0,"x":1}}`; err != nil || got.String() != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
-	if _, err := rules.ValueOf([]any{make(chan int)}); !errors.Is(err, source.Invalid) {
+	if _, err := rules.NewValue([]any{make(chan int)}); !errors.Is(err, source.Invalid) {
 		t.Errorf("a channel gives %v", err)
 	}
 }

@@ -98,7 +98,7 @@ func (c *compiler) onlyIn(language Language, what string, used bool) {
 }
 
 func (c *compiler) value(document any) python.Value {
-	v, err := ValueOf(document)
+	v, err := NewValue(document)
 	if err != nil {
 		c.errorf(source.Invalid, "%v", err)
 	}

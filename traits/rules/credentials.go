@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/internal/secret"
 )
 
-// A credential under a telling key is masked by ValueOf. This file finds those
+// A credential under a telling key is masked by NewValue. This file finds those
 // that only the rest of a rule gives away: a value that is written to one, or
 // compared with one.
 

@@ -18,7 +18,7 @@ func ExampleSet_Apply() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	data, err := rules.ValueOf(json.RawMessage(`{"inventory": {"memory": {"physical_mb": 98304}}}`))
+	data, err := rules.NewValue(json.RawMessage(`{"inventory": {"memory": {"physical_mb": 98304}}}`))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -70,8 +70,8 @@ func ExampleJoin() {
 	// site
 }
 
-func ExampleValueOf() {
-	node, err := rules.ValueOf(json.RawMessage(`{"driver_info": {"ipmi_username": "admin", "ipmi_password": "hunter2"}}`))
+func ExampleNewValue() {
+	node, err := rules.NewValue(json.RawMessage(`{"driver_info": {"ipmi_username": "admin", "ipmi_password": "hunter2"}}`))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -50,7 +50,7 @@ type Condition struct {
 	// "node://driver".
 	Field string
 	// Args holds the operator's parameters by name, as in map[string]any{"value": 8},
-	// or for Ironic also by position. It is anything that [ValueOf] takes.
+	// or for Ironic also by position. It is anything that [NewValue] takes.
 	Args any
 	// Loop repeats an Ironic condition for each item of a list, as {item}.
 	Loop any

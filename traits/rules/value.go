@@ -13,10 +13,10 @@ import (
 // The zero Value is null.
 type Value python.Value
 
-// ValueOf copies anything that encoding/json can write. Pass JSON text as a
+// NewValue copies anything that encoding/json can write. Pass JSON text as a
 // json.RawMessage: once decoded into a map it has lost the order of its keys, and
 // each of its numbers is a float64, which stays a fraction even if it is whole.
-func ValueOf(document any) (Value, error) {
+func NewValue(document any) (Value, error) {
 	v, err := python.From(document)
 	if err != nil {
 		return Value{}, fmt.Errorf("%w document: %w", source.Invalid, err)

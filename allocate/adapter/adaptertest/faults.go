@@ -41,7 +41,7 @@ const owner, roleName = "adaptertest", "adaptertest"
 
 // reconcile gives both nodes a role: by their profiles, or else by kept claims.
 func (k *claimChecker) reconcile(service adapter.Service) (adapter.Report, error) {
-	build := func(s adapter.Snapshot) (allocate.Problem, error) {
+	build := func(_ context.Context, s adapter.Snapshot) (allocate.Problem, error) {
 		p := allocate.Problem{Roles: []allocate.Role{{Name: roleName, Count: 2}}}
 		if k.canTag {
 			p.Roles[0].Profile = roleName

@@ -17,7 +17,7 @@ import (
 func TestConformance(t *testing.T) {
 	fleet := memory.NewFleet(allocate.Node{Name: "a"}, allocate.Node{Name: "b"}, allocate.Node{Name: "c"})
 	fleet.Remove("c")
-	data, err := rules.ValueOf(map[string]any{"inventory": map[string]any{}})
+	data, err := rules.NewValue(map[string]any{"inventory": map[string]any{}})
 	if err != nil {
 		t.Fatal(err)
 	}

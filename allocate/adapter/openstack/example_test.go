@@ -32,7 +32,7 @@ func ExampleNewInspector() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	snapshot, err := adapter.Take(ctx, ironic, adapter.Options{Inspector: inspector})
+	snapshot, err := adapter.TakeSnapshot(ctx, ironic, adapter.Options{Inspector: inspector})
 	fmt.Println(len(snapshot.Input.Inspections), err)
 }
 

@@ -24,7 +24,11 @@ import (
 )
 
 // Glance is an [adapter.ImageStore], and a source of metadata definitions.
-type Glance struct{ client *client }
+type Glance struct {
+	_ [0]func()
+
+	client *client
+}
 
 // NewGlance connects to version 2 of Glance's API.
 func NewGlance(ctx context.Context, e Endpoint) (*Glance, error) {
@@ -32,7 +36,7 @@ func NewGlance(ctx context.Context, e Endpoint) (*Glance, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Glance{c}, nil
+	return &Glance{client: c}, nil
 }
 
 type glanceImage struct {

@@ -29,6 +29,8 @@ const ironicPreferred, ironicOldest = "1.82", "1.61"
 // Ironic is an [adapter.Service] and an [adapter.Inspector]. It reads nodes as
 // package allocate/ironic does, and claims one by setting its instance_uuid.
 type Ironic struct {
+	_ [0]func()
+
 	client *client
 	old    atomic.Bool // the server has refused the preferred microversion
 }
@@ -98,7 +100,11 @@ func (i *Ironic) Inspection(ctx context.Context, node adapter.Node) (rules.Value
 
 // An Inspector is an [adapter.Inspector] for the nodes of [Ironic], with the data
 // that ironic-inspector has stored.
-type Inspector struct{ client *client }
+type Inspector struct {
+	_ [0]func()
+
+	client *client
+}
 
 // NewInspector connects to ironic-inspector.
 func NewInspector(ctx context.Context, e Endpoint) (*Inspector, error) {
@@ -106,7 +112,7 @@ func NewInspector(ctx context.Context, e Endpoint) (*Inspector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Inspector{c}, nil
+	return &Inspector{client: c}, nil
 }
 
 // Inspection implements [adapter.Inspector].
@@ -144,6 +150,8 @@ type claimNote struct {
 	Keep  bool   `json:"keep"`
 }
 
+func noteOf(c adapter.Claim) claimNote { return claimNote{c.Owner, c.Role, c.Keep} }
+
 func noteKey(instance string) string { return "muster_" + instance }
 
 // deployed lists the states in which a node keeps the role that it was claimed for,
@@ -171,7 +179,7 @@ func readIronicNode(item json.RawMessage) (node ironicNode, warnings []source.Di
 
 	if json.Unmarshal(info[noteKey(node.instance)], &note) == nil && note.Owner != "" {
 		// The node is read as it would be without the claim.
-		node.Claim = adapter.Claim(note)
+		node.Claim = adapter.Claim{Owner: note.Owner, Role: note.Role, Keep: note.Keep}
 		delete(info, noteKey(node.instance))
 		fields["instance_uuid"] = json.RawMessage("null")
 		fields["instance_info"], _ = json.Marshal(info)

@@ -75,7 +75,7 @@ func (i *Ironic) Claim(ctx context.Context, change adapter.Change) error {
 		case node.InUse || node.instance != "":
 			return nil, fmt.Errorf("%w: it is in use", adapter.Conflict)
 		}
-		return []operation{{"add", "/instance_uuid", instanceOf(change)}, {"add", notePath(change), claimNote(change.Claim)}}, nil
+		return []operation{{"add", "/instance_uuid", instanceOf(change)}, {"add", notePath(change), noteOf(change.Claim)}}, nil
 	})
 }
 
@@ -96,7 +96,7 @@ func (i *Ironic) Tag(ctx context.Context, change adapter.Change) error {
 		}
 		// Ironic has no "test" operation, but refuses to replace what is absent. So a
 		// patch that arrives after its claim has ended does nothing.
-		return []operation{{"replace", notePath(change), claimNote(change.Claim)}, write}, nil
+		return []operation{{"replace", notePath(change), noteOf(change.Claim)}, write}, nil
 	})
 }
 

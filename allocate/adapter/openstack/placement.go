@@ -23,7 +23,11 @@ import (
 // Placement is an [adapter.Service] and an [adapter.BatchClaimer], whose nodes are
 // the root resource providers. A claim is an allocation of a provider's whole
 // inventory. There is nowhere to write a profile, so use [adapter.Options.KeepClaims].
-type Placement struct{ client *client }
+type Placement struct {
+	_ [0]func()
+
+	client *client
+}
 
 // NewPlacement connects to Placement, which must have API version 1.38 or later.
 func NewPlacement(ctx context.Context, e Endpoint) (*Placement, error) {
@@ -31,7 +35,7 @@ func NewPlacement(ctx context.Context, e Endpoint) (*Placement, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Placement{c}, nil
+	return &Placement{client: c}, nil
 }
 
 // A provider is all that Placement has on one resource provider.

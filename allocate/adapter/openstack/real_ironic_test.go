@@ -366,7 +366,7 @@ func TestRealPagesAndStates(t *testing.T) {
 		"taken": "claimed by the instance " + instance, "busy": "active, without a profile",
 	})
 	for _, size := range []int{3, 11, 22, 0} {
-		snapshot, err := adapter.Take(t.Context(), connect(t, openstack.NewIronic, openstack.Endpoint{URL: s.url, PageSize: size}), patient(""))
+		snapshot, err := adapter.TakeSnapshot(t.Context(), connect(t, openstack.NewIronic, openstack.Endpoint{URL: s.url, PageSize: size}), patient(""))
 		check(t, err)
 		got := map[string]string{}
 		for _, node := range snapshot.Nodes {

@@ -53,7 +53,7 @@ func (s placement) adapter(url string) *openstack.Placement {
 }
 
 func (s placement) claims() map[string]string {
-	snapshot, err := adapter.Take(s.t.Context(), s.adapter(s.url), patient(""))
+	snapshot, err := adapter.TakeSnapshot(s.t.Context(), s.adapter(s.url), patient(""))
 	check(s.t, err)
 	claims := map[string]string{}
 	for _, node := range snapshot.Nodes {

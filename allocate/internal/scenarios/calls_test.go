@@ -102,7 +102,7 @@ func TestAQuestionAboutAnUnknownNameIsRefused(t *testing.T) {
 
 func TestAJudgesCostMustBeInRange(t *testing.T) {
 	p := lists(t, `{name: a}`, `{name: r, count: 1}`)
-	p.Roles[0].Judge = func(allocate.Node) allocate.Verdict { return allocate.Verdict{Cost: 1<<31 + 1} }
+	p.Roles[0].Judge = func(allocate.Node) allocate.Judgment { return allocate.Judgment{Cost: 1<<31 + 1} }
 	if _, err := allocate.Solve(t.Context(), p, allocate.Options{}); !errors.Is(err, source.OverLimit) {
 		t.Errorf("got %v", err)
 	}
@@ -177,10 +177,10 @@ func TestCancellationIsNeverAnAnswer(t *testing.T) {
 func TestCancellationStopsAskingTheJudge(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	p, asked := fleetgen.Problem(fleetgen.Shapes()["models"], 2000, 1, 1), 0
-	p.Roles[0].Judge = func(allocate.Node) allocate.Verdict {
+	p.Roles[0].Judge = func(allocate.Node) allocate.Judgment {
 		asked++
 		cancel()
-		return allocate.Verdict{}
+		return allocate.Judgment{}
 	}
 	if _, err := allocate.Solve(ctx, p, allocate.Options{}); !errors.Is(err, context.Canceled) || asked != 1 {
 		t.Errorf("got %v, after %d verdicts", err, asked)

@@ -186,7 +186,7 @@ func TestHoldersStayAndAreWarnedOf(t *testing.T) {
 	for _, warning := range result.Warnings {
 		subjects[warning.Kind] = strings.Join(warning.Subjects, " ")
 	}
-	expect(t, subjects, map[source.Kind]string{source.Suspect: "db c", source.OverLimit: "db a b", source.Ignored: "db a c"})
+	expect(t, subjects, map[source.Kind]string{allocate.Unqualified: "db c", allocate.OverSpread: "db a b", allocate.Surplus: "db a c"})
 }
 
 func TestAHolderThatSpellsItsRoleAnotherWayIsWarnedOf(t *testing.T) {
@@ -218,8 +218,8 @@ func TestBestFit(t *testing.T) {
 func TestJudge(t *testing.T) {
 	p := lists(t, `{name: a, traits: [CUSTOM_DB]}, {name: b, traits: [CUSTOM_DB], cost: 1}, {name: c, traits: [CUSTOM_DB], cost: 2}, {name: unfit}`,
 		`{name: db, count: 1, traits: [CUSTOM_DB]}`)
-	p.Roles[0].Judge = func(n allocate.Node) allocate.Verdict {
-		verdict, known := map[string]allocate.Verdict{"a": {Refusal: "leased"}, "b": {}, "c": {Cost: -5}}[n.Name]
+	p.Roles[0].Judge = func(n allocate.Node) allocate.Judgment {
+		verdict, known := map[string]allocate.Judgment{"a": {Refusal: "leased"}, "b": {}, "c": {Cost: -5}}[n.Name]
 		if !known {
 			t.Errorf("the judge was asked about %s", n.Name)
 		}
@@ -233,11 +233,11 @@ func TestJudge(t *testing.T) {
 // The questions solve without costs, which a judge must not notice.
 func TestAJudgeAlwaysSeesTheNodeAsGiven(t *testing.T) {
 	p := lists(t, `{name: a}, {name: b, cost: 500}, {name: c, previous: other}`, `{name: db, count: 1}`)
-	p.Roles[0].Judge = func(n allocate.Node) allocate.Verdict {
+	p.Roles[0].Judge = func(n allocate.Node) allocate.Judgment {
 		if n.Cost > 100 || n.Previous != "" {
-			return allocate.Verdict{Refusal: "too dear, or not wiped"}
+			return allocate.Judgment{Refusal: "too dear, or not wiped"}
 		}
-		return allocate.Verdict{}
+		return allocate.Judgment{}
 	}
 	expect(t, testplan.Must(allocate.Critical(t.Context(), p))(t), []string{"a"})
 }
