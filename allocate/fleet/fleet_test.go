@@ -306,7 +306,8 @@ func BenchmarkInspect(b *testing.B) {
 func TestInspectStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := fleet.Inspect(ctx, fleet.Input{Inspections: []fleet.Inspection{{Node: "n"}}}); !errors.Is(err, context.Canceled) {
+	data, _ := rules.NewValue(map[string]int{})
+	if _, _, err := fleet.Inspect(ctx, fleet.Input{Inspections: []fleet.Inspection{{Node: "n", Data: data}}}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
