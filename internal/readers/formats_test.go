@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -123,7 +124,7 @@ func ruled(set rules.Set) any {
 }
 
 func inspected(data rules.Value, set rules.Set) any {
-	result, _, err := fleet.Inspect(t.Context(), fleet.Input{Rules: set, Inspections: []fleet.Inspection{{Node: "n1", Data: data}}})
+	result, _, err := fleet.Inspect(context.Background(), fleet.Input{Rules: set, Inspections: []fleet.Inspection{{Node: "n1", Data: data}}})
 	return must(result.Nodes, err)
 }
 
