@@ -22,7 +22,7 @@ type resolver struct {
 	*loader
 	named     map[string][]nova.Flavor // the different flavors of each name
 	catalog   config.Catalog
-	templates []config.Document
+	templates map[string]config.Document // by trait
 	registry  schema.Registry
 }
 
@@ -61,7 +61,10 @@ func (r *resolver) index() bool {
 	var catalogErr, registryErr error
 	r.catalog, warnings, catalogErr = config.NewCatalog(r.documents...)
 	r.registry, registryErr = schema.NewRegistry(r.schemas...)
-	r.templates = r.catalog.List(deploytemplate.Type)
+	r.templates = map[string]config.Document{}
+	for _, template := range r.catalog.List(deploytemplate.Type) {
+		r.templates[template.ID] = template
+	}
 	// A document may override a flavor, which is not in the catalog.
 	r.report.Merge(slices.DeleteFunc(warnings, func(d source.Diagnostic) bool {
 		return d.Kind == source.Dangling && len(d.Subjects) > 1 && r.named[d.Subjects[1]] != nil
@@ -139,10 +142,16 @@ func (r *resolver) withTemplates(documents []config.Document, required []profile
 			required = append(required, d.Require...)
 		}
 	}
-	for _, template := range r.templates {
-		if slices.ContainsFunc(required, func(c profile.Condition) bool { return c.Term().Equal(traits.Has(template.ID)) }) {
-			documents = append(documents, template)
+	wanted := map[string]bool{}
+	for _, c := range required {
+		for name := range c.Term().Names().All() {
+			if _, defined := r.templates[name]; defined && c.Term().Equal(traits.Has(name)) {
+				wanted[name] = true
+			}
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		documents = append(documents, r.templates[name])
 	}
 	return documents
 }

@@ -156,7 +156,7 @@ func Of(name string, machine profile.Machine) python.Value {
 	for key, value := range machine.Labels.All() {
 		if slices.Contains(labelFields(), key) {
 			record = record.With(key, python.Str(value))
-		} else if key != "" && value != "" && !strings.ContainsAny(key, ":,") && !strings.Contains(value, ",") {
+		} else if isSpellable(key, ":,") && isSpellable(value, ",") {
 			items = append(items, key+":"+value)
 		}
 	}
@@ -164,6 +164,11 @@ func Of(name string, machine profile.Machine) python.Value {
 		record = WithCapabilities(record, items)
 	}
 	return secret.Redact(record)
+}
+
+// isSpellable reports whether a key or value would read back from a capability.
+func isSpellable(text, separators string) bool {
+	return text != "" && text == strings.TrimSpace(text) && !strings.ContainsAny(text, separators)
 }
 
 // Flag reads a boolean as leniently as OpenStack does.

@@ -131,6 +131,7 @@ func FuzzLoad(f *testing.F) {
 func FuzzCells(f *testing.F) {
 	f.Add("a \"b\", c", "rack", uint32(65536), uint8(0))
 	f.Add("x;y\nz", "a:b", uint32(1234567), uint8(5))
+	f.Add("0", "0 ", uint32(0), uint8(0))
 	f.Fuzz(func(t *testing.T, text, key string, n uint32, style uint8) {
 		checkCell(t, "<"+text+">", rune(",;\t|"[style%4]))
 		checkGroups(t, n, []string{",", " ", "'", "\u00a0"}[style/4%4])

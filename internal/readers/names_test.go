@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster/muster/internal/cli"
+	"github.com/muster/muster/internal/document"
 	"github.com/muster/muster/internal/testfiles"
 	"github.com/muster/muster/profile"
 	"github.com/muster/muster/profile/deltacloud"
@@ -66,7 +69,14 @@ resources:
   d~: {type: OS::Heat::SoftwareDeployment, properties: {config: {get_resource: c~}, server: s~}}
 `
 	const saved = "\fassignments: {db~: [a~, x~], old~: [e~]}"
+	listing := must(json.Marshal(document.Open(testfiles.Text("", withHostileNames(
+		"nodes: [{uuid: 00000000-0000-4000-8000-000000000001, name: a~, provision_state: available, power_state: power off, maintenance: false,"+
+			" instance_uuid: null, instance_info: {}, properties: {capabilities: 'db_profile:1'}}]"))).Root().Any()))
+	ironic := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(listing) }))
+	defer ironic.Close()
+	t.Setenv("MUSTER_TOKEN", "")
 	for _, c := range [][2]string{
+		{"roles: [{name: r~, count: 1, profile: db}]", "apply . --ironic URL --no-inspection"},
 		{fleet, "plan ."}, {fleet, "plan . --remedies --all --prove"}, {fleet, "plan . --check"}, {fleet, "nodes ."}, {fleet, "rules ."},
 		{fleet + saved, "plan f0.yaml f1.yaml f2.yaml --previous f4.yaml"}, {fleet + saved, "verify ."},
 		{fleet, "why a~ db~ ."}, {fleet, "why c~ db~ ."}, {fleet, "why d~ web~ ."}, {fleet, "why a~ web~ ."}, {fleet, "why x~ y~ ."},
@@ -81,7 +91,7 @@ resources:
 				t.Chdir(save(t, withHostileNames(c[0])))
 				args := strings.Fields(c[1] + form)
 				for i := range args {
-					args[i] = strings.ReplaceAll(args[i], "~", hostile)
+					args[i] = strings.NewReplacer("~", hostile, "URL", ironic.URL).Replace(args[i])
 				}
 				var output strings.Builder
 				status := cli.Run(t.Context(), args, nil, &output, &output)
