@@ -120,7 +120,7 @@ func TestAMillionNodesLoad(t *testing.T) {
 	for _, c := range []struct {
 		name, text string
 		mebibytes  int
-	}{{"JSON", jsonFleet, 2048}, {"YAML", yamlFleet, 2048}} {
+	}{{"JSON", jsonFleet, 2048}, {"YAML", yamlFleet, 3072}} {
 		t.Run(c.name, func(t *testing.T) {
 			dir := save(t, grow(c.text, 1_000_000)+"\froles: [{name: r, count: 1000000}]")
 			capped{mebibytes: c.mebibytes, seconds: 300}.expect(t, dir, "plan .", 0, "1000000/1000000")

@@ -180,7 +180,8 @@ func checkCapability(t *testing.T, key, value string) {
 	}
 	parsed, _ := noderecord.Machine(noderecord.WithProperty(python.Dict(), "capabilities", python.Str(value)))
 	again, _ := noderecord.Machine(noderecord.Of("n1", parsed))
-	if !strings.Contains(value, "@") && !parsed.Labels.Equal(again.Labels) {
+	// With these two characters a part of the text may be masked as a credential.
+	if !strings.ContainsAny(value, "@=") && !parsed.Labels.Equal(again.Labels) {
 		t.Errorf("%q gives %v, and then %v", value, maps.Collect(parsed.Labels.All()), maps.Collect(again.Labels.All()))
 	}
 }
