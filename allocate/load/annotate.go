@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/noderecord"
 	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
 )
 
 // A holder is a node that a role names.
@@ -129,18 +130,20 @@ func (l *loader) extend(node *allocate.Node, extra allocate.Node) {
 	clash := func(what string, old, value any) {
 		l.report.Errorf(extra.Source, source.Conflict, `the %s of node %q is "%v" here, but "%v" in another file`, what, node.Name, value, old)
 	}
+	labels, properties := maps.Collect(node.Labels.All()), maps.Collect(node.Properties.All())
 	for key, value := range extra.Labels.All() {
 		if old, given := node.Labels.Get(key); given && old != value {
 			clash("label "+prose.Name(key), old, value)
 		}
-		node.Labels = node.Labels.With(key, value)
+		labels[key] = value
 	}
 	for name, value := range extra.Properties.All() {
 		if old := node.Properties.Get(name); old.Known() && !old.Equal(value) {
 			clash("property "+prose.Name(name), old, value)
 		}
-		node.Properties = node.Properties.With(name, value)
+		properties[name] = value
 	}
+	node.Labels, node.Properties = profile.NewLabels(labels), profile.NewProperties(properties)
 	fill(&node.Cost, extra.Cost, "cost", clash)
 	fill(&node.Role, extra.Role, "role", clash)
 	fill(&node.Previous, extra.Previous, "previous role", clash)

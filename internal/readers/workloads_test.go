@@ -63,6 +63,7 @@ func workloads() []workload {
 		{"instackenv-csv", "", 2000, "name,pm_type,pm_addr,cpu\n«n#,ipmi,bmc#,8\n»"},
 		{"csv", "", 10_000, "name,cpus,memory,rack\n«n#,32,64GiB,r1\n»"},
 		{"wide-csv", "", 1000, "name,cpus«,k#»\nn,1«,v»\n"},
+		{"wide-additions", "", 1000, "nodes: [{name: n}]\fname«,k#»\nn«,v»\n"},
 		{"tripleo-roles", "", 1000, "- name: Compute\n  count: 100000\n  instances:\n«  - {name: n#}\n  - {hostname: h#, profile: p}\n»"},
 		{"inspection", "inspection.yaml", 1000, "inventory:\n  cpu: {flags: [«f#, »]}\n  disks: [«{name: sd#, size: 8000000000}, »]\nextra: {«k#: v, »}"},
 		{"rules", "inspector-rules.yaml", 200, "«- {conditions: [{field: cpus, op: ge, value: 1}], actions: [{action: set-capability, name: k, value: v#}]}\n»"},
