@@ -61,6 +61,7 @@ func Headroom(ctx context.Context, p Problem) ([]Seats, error) {
 func searchHeadroom(ctx context.Context, p Problem, name string, empty []int) (more int, err error) {
 	role := &p.Roles[slices.IndexFunc(p.Roles, func(role Role) bool { return role.Name == name })]
 	count := role.Count
+	p.Limits.Count = 0 // it bounds the counts that were given, not those tried here
 	more = sort.Search(min(len(p.Nodes), largestCount-count), func(fits int) bool {
 		role.Count = count + fits + 1
 		n, s, failed := seated(ctx, p)

@@ -80,7 +80,8 @@ func Why(ctx context.Context, p Problem, result Result, node, role string) (Answ
 }
 
 func (a Answer) weigh(ctx context.Context, p Problem, result Result, node int32, r *role) (Answer, error) {
-	forced := Problem{Nodes: slices.Clone(p.Nodes), Roles: p.Roles}
+	forced := p
+	forced.Nodes = slices.Clone(p.Nodes)
 	forced.Nodes[node].Role = r.Name
 	other, err := Solve(ctx, forced, Options{})
 	if err != nil {

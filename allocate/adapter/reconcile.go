@@ -19,8 +19,8 @@ type Goal struct {
 	Roles []allocate.Role
 	// Rules run on each node before planning. What they change is not written back.
 	Rules rules.Set
-	// Build, if set, makes the problem from each snapshot, and then Roles and Rules
-	// must be empty.
+	// Build, if set, makes the problem from each snapshot, with any limits of its
+	// own, and then Roles and Rules must be empty.
 	Build func(context.Context, Snapshot) (allocate.Problem, error)
 
 	// Previous is the last plan, whose nodes keep their roles where they can. The
