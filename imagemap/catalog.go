@@ -101,7 +101,9 @@ func (o Offer) String() string {
 		image = string(o.Kind)
 	}
 	var details []string
-	if cpus := o.Values.Get(profile.CPUs); cpus.Known() {
+	if cpus := o.Values.Get(profile.CPUs); cpus.Equal(profile.Number(1)) {
+		details = append(details, "1 cpu")
+	} else if cpus.Known() {
 		details = append(details, cpus.String()+" cpus")
 	}
 	if memory := o.Values.Get(profile.Memory); memory.Known() {

@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-// A workload is the benchmark's problem, which docs/launch-performance.md describes.
+// A workload is the benchmark's problem, which docs/performance.md describes.
 type workload struct {
 	launch.Problem
 	quota [][3]int64            // of each provider: instances, cores and GiB

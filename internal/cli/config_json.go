@@ -72,9 +72,12 @@ func (e *env) printFindings(err error) error {
 	if !ok || !e.json {
 		return nil
 	}
-	var findings []wireFinding
-	for _, d := range listed.Faults {
+	return e.printJSON(map[string][]wireFinding{"findings": toWireFindings(listed.Faults)})
+}
+
+func toWireFindings(faults []source.Diagnostic) (findings []wireFinding) {
+	for _, d := range faults {
 		findings = append(findings, wireFinding{d.Kind, orEmpty(d.Subjects), d.Position.String(), d.Message})
 	}
-	return e.printJSON(map[string][]wireFinding{"findings": findings})
+	return findings
 }

@@ -69,7 +69,7 @@ Examples:
 					}
 					changes := imagemap.Diff(old.Catalog, s.Catalog)
 					strands := slices.ContainsFunc(changes, func(c imagemap.Change) bool { return c.Kind == imagemap.StrandLabel })
-					return answer(holds && !strands), e.printChanges(changes)
+					return answer(holds && !strands), e.printChanges(changes, s.Catalog)
 				case e.json:
 					return answer(holds), e.printJSON(toWireCatalog(s.Catalog))
 				}
@@ -194,12 +194,13 @@ type wireUpload struct {
 }
 
 type wireCatalog struct {
-	Offers  []*wireOffer `json:"offers"`
-	Uploads []wireUpload `json:"uploads"`
+	Offers   []*wireOffer  `json:"offers"`
+	Uploads  []wireUpload  `json:"uploads"`
+	Findings []wireFinding `json:"findings,omitempty"`
 }
 
 func toWireCatalog(c imagemap.Catalog) wireCatalog {
-	wire := wireCatalog{Offers: []*wireOffer{}, Uploads: []wireUpload{}}
+	wire := wireCatalog{Offers: []*wireOffer{}, Uploads: []wireUpload{}, Findings: toWireFindings(c.Findings)}
 	for i := range c.Offers {
 		wire.Offers = append(wire.Offers, toWireOffer(&c.Offers[i]))
 	}
@@ -221,13 +222,16 @@ type wireLabelChange struct {
 	After    *wireOffer          `json:"after,omitempty"`
 }
 
-func (e *env) printChanges(changes []imagemap.Change) error {
+func (e *env) printChanges(changes []imagemap.Change, after imagemap.Catalog) error {
 	if e.json {
 		wire := []wireLabelChange{}
 		for _, c := range changes {
 			wire = append(wire, wireLabelChange{c.Kind, c.Label, c.Provider, c.Pool, c.Image, toWireOffer(c.Before), toWireOffer(c.After)})
 		}
-		return e.printJSON(map[string][]wireLabelChange{"changes": wire})
+		return e.printJSON(struct {
+			Changes  []wireLabelChange `json:"changes"`
+			Findings []wireFinding     `json:"findings,omitempty"`
+		}{wire, toWireFindings(after.Findings)})
 	}
 	for _, change := range changes {
 		fmt.Fprintln(e.out, change)

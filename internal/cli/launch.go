@@ -59,7 +59,9 @@ Examples:
 					outcome = undecided
 				}
 				if e.json {
-					return outcome, e.printJSON(wireLaunches{toWireDecisions(result.Requests), toWireDecisions(result.Spares)})
+					return outcome, e.printJSON(wireLaunches{
+						toWireDecisions(result.Requests), toWireDecisions(result.Spares), toWireFindings(problem.Catalog.Findings),
+					})
 				}
 				e.printLaunches(result)
 				return outcome, nil
@@ -145,6 +147,7 @@ func (e *env) printLaunches(result launch.Result) {
 type wireLaunches struct {
 	Requests []wireDecision `json:"requests"`
 	Spares   []wireDecision `json:"spares"`
+	Findings []wireFinding  `json:"findings,omitempty"`
 }
 
 type wireDecision struct {

@@ -1,9 +1,14 @@
-// Package fleetgen makes the large synthetic problems that speed is measured on.
+// Package fleetgen makes large synthetic problems for benchmarks and tests. The script
+// of the same name in internal/tools/versus writes the first four shapes as files.
 package fleetgen
 
 import (
 	"fmt"
 	"math/rand/v2"
+
+	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/profile"
+	"github.com/muster/muster/traits"
 )
 
 // A Shape is a kind of problem.
@@ -37,18 +42,15 @@ const (
 type generator struct {
 	Shape
 	*rand.Rand
-	traits []string
 }
 
-// Generate returns the same file for the same arguments.
-func Generate(shape Shape, nodes, roles int, seed uint64) File {
-	g := generator{Shape: shape, Rand: rand.New(rand.NewPCG(seed, 0))}
-	for i := range traitCount {
-		g.traits = append(g.traits, fmt.Sprint("CUSTOM_FEATURE_", i))
-	}
-	return File{Nodes: g.nodes(nodes, roles), Roles: g.roles(nodes, roles)}
+// Problem returns the same problem for the same arguments.
+func Problem(shape Shape, nodes, roles int, seed uint64) allocate.Problem {
+	g := generator{shape, rand.New(rand.NewPCG(seed, 0))}
+	return allocate.Problem{Nodes: g.nodes(nodes, roles), Roles: g.roles(nodes, roles)}
 }
 
+func trait(i int) string    { return fmt.Sprint("CUSTOM_FEATURE_", i) }
 func roleName(i int) string { return fmt.Sprintf("role-%03d", i) }
 
 func (g generator) scatter(cost int64) int64 {
@@ -58,69 +60,83 @@ func (g generator) scatter(cost int64) int64 {
 	return cost*g.Scatter + g.Int64N(g.Scatter)
 }
 
-func (g generator) hardware() node {
+func (g generator) hardware() allocate.Node {
 	memory, extra := int64(65536)<<g.IntN(5), g.Int64N(20)
 	if g.Unique {
 		memory, extra = memory-g.Int64N(4096), g.Int64N(900)
 	}
-	names := []string{}
-	for _, name := range g.traits {
+	var names []string
+	for i := range traitCount {
 		if g.Float64() < 0.6 {
-			names = append(names, name)
+			names = append(names, trait(i))
 		}
 	}
-	return node{Traits: names, Properties: sizes{memory, 16 << g.IntN(4)}, Cost: g.scatter(memory/8192 + extra)}
+	return allocate.Node{
+		Traits: traits.NewSet(names...),
+		Properties: profile.NewProperties(map[string]profile.Value{
+			profile.Memory: profile.Size(memory, profile.MiB), profile.CPUs: profile.Number(16 << g.IntN(4)),
+		}),
+		Cost: g.scatter(memory/8192 + extra),
+	}
 }
 
-func (g generator) nodes(count, roles int) []node {
-	models := make([]node, 40)
+func (g generator) nodes(count, roles int) []allocate.Node {
+	models := make([]allocate.Node, 40)
 	for i := range models {
 		models[i] = g.hardware()
 	}
 	racks := make([]struct {
-		name   string
+		labels profile.Labels
 		models []int
 	}, count/rackSize+1)
 	for r := range racks {
-		racks[r].name, racks[r].models = fmt.Sprint("r", r), g.Perm(len(models))[:3]
+		racks[r].labels, racks[r].models = profile.NewLabels(map[string]string{"rack": fmt.Sprint("r", r)}), g.Perm(len(models))[:3]
 	}
-	nodes := make([]node, 0, count)
+	nodes := make([]allocate.Node, 0, count)
 	for _, i := range g.Perm(count) {
 		rack := racks[i/rackSize]
-		n := models[rack.models[g.IntN(3)]]
+		node := models[rack.models[g.IntN(3)]]
 		if g.Unique {
-			n = g.hardware()
+			node = g.hardware()
 		}
 		if g.Previous {
-			n.Previous = roleName(g.IntN(roles))
+			node.Previous = roleName(g.IntN(roles))
 		}
-		n.Name, n.Labels.Rack = fmt.Sprintf("node-%07d", i), rack.name
-		nodes = append(nodes, n)
+		node.Name, node.Labels = fmt.Sprintf("node-%07d", i), rack.labels
+		nodes = append(nodes, node)
 	}
 	return nodes
 }
 
-func (g generator) roles(nodes, count int) []role {
+func (g generator) roles(nodes, count int) []allocate.Role {
 	shares, total := make([]float64, count), 0.0
 	for i := range shares {
 		shares[i] = 0.2 + 0.8*g.Float64()
 		total += shares[i]
 	}
-	roles := make([]role, count)
+	roles := make([]allocate.Role, count)
 	for i := range roles {
-		r, picked := &roles[i], g.Perm(traitCount)
-		r.Properties.MemoryMB.Min = []int64{0, 0, 100_000, 200_000}[g.IntN(4)]
-		r.Name, r.Count = roleName(i), max(1, int(shares[i]/total*g.Demand*float64(nodes)))
-		r.Priority, r.Traits = g.Int64N(3), []string{g.traits[picked[0]]}
+		picked := g.Perm(traitCount)
+		least := profile.Size([]int64{0, 0, 100_000, 200_000}[g.IntN(4)], profile.MiB)
+		role := allocate.Role{
+			Name:     roleName(i),
+			Count:    max(1, int(shares[i]/total*g.Demand*float64(nodes))),
+			Priority: g.Int64N(3),
+			Require: []profile.Condition{
+				profile.Trait(traits.Has(trait(picked[0]))), profile.Property(profile.Memory, profile.AtLeast(least)),
+			},
+		}
 		if g.Float64() < 0.3 {
-			r.Traits = append(r.Traits, "!"+g.traits[picked[1]])
+			role.Require = append(role.Require, profile.Trait(traits.Lacks(trait(picked[1]))))
 		}
 		for _, liked := range picked[2:4] {
-			r.Prefer = append(r.Prefer, preference{[]string{g.traits[liked]}, g.scatter(1 + g.Int64N(50))})
+			when := []profile.Condition{profile.Trait(traits.Has(trait(liked)))}
+			role.Prefer = append(role.Prefer, allocate.Preference{When: when, Weight: g.scatter(1 + g.Int64N(50))})
 		}
 		if g.Spread {
-			r.Spread = []spread{{"rack", 2*r.Count/max(1, nodes/rackSize) + 1}}
+			role.Spread = []allocate.Spread{{By: "rack", Max: 2*role.Count/max(1, nodes/rackSize) + 1}}
 		}
+		roles[i] = role
 	}
 	return roles
 }

@@ -18,8 +18,8 @@ type lanes struct {
 	entries [][]entry // the cheapest last; some may be out of date
 	bound   []int64   // no half that was left out has a lower key
 	least   []int64   // no half at all has a lower key
+	keep    []int     // how many entries to start with
 
-	keep []int // for each hub, how many entries its lanes start with
 }
 
 // An entry's key is the reduced cost of its half, without the shifts.
@@ -34,7 +34,7 @@ func newLanes(m *minimizer) *lanes {
 	const firstKeep = 8
 	hubs := len(m.hubs)
 	l := &lanes{
-		minimizer: m, shift: make([]int64, hubs), keep: slices.Repeat([]int{firstKeep}, hubs),
+		minimizer: m, shift: make([]int64, hubs), keep: slices.Repeat([]int{firstKeep}, hubs*hubs),
 		entries: make([][]entry, hubs*hubs), bound: slices.Repeat([]int64{endless}, hubs*hubs), least: make([]int64, hubs*hubs),
 	}
 	room := make([]entry, 2*firstKeep*len(l.entries))
@@ -49,10 +49,10 @@ func newLanes(m *minimizer) *lanes {
 		}
 		key := cost + m.potential[against.to] - m.potential[along.to]
 		if lane := from*hubs + to; key < l.bound[lane] && along.room > 0 {
-			l.collect(lane, entry{key, int32(2 * i)}, firstKeep)
+			l.collect(lane, entry{key, int32(2 * i)})
 		}
 		if lane := to*hubs + from; against.room > 0 && -key < l.bound[lane] {
-			l.collect(lane, entry{-key, int32(2*i + 1)}, firstKeep)
+			l.collect(lane, entry{-key, int32(2*i + 1)})
 		}
 	}
 	for lane := range l.entries {
@@ -63,9 +63,9 @@ func newLanes(m *minimizer) *lanes {
 }
 
 // collect adds an entry out of order, and drops the dearer half of a full lane.
-func (l *lanes) collect(lane int, e entry, keep int) {
+func (l *lanes) collect(lane int, e entry) {
 	l.entries[lane] = append(l.entries[lane], e)
-	if list := l.entries[lane]; len(list) == 2*keep {
+	if list, keep := l.entries[lane], l.keep[lane]; len(list) == 2*keep {
 		slices.SortFunc(list, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
 		l.entries[lane], l.bound[lane] = list[:keep], list[keep-1].key
 	}
@@ -124,28 +124,32 @@ func (l *lanes) cheapest(lane int) (half int32, ok bool) {
 		l.entries[lane] = list[:len(list)-1]
 	}
 	if l.least[lane] = l.bound[lane]; l.bound[lane] == least {
-		l.refill(lane / len(l.hubs))
+		l.refill(lane)
 	}
 	return 0, false
 }
 
-// refill collects the lanes from one hub again, with four times as many entries.
-func (l *lanes) refill(hub int) {
+// refill collects the lanes from one hub again. The one that ran dry is likely to
+// again, so it gets far more entries, and the others a few more.
+func (l *lanes) refill(dry int) {
+	hub := dry / len(l.hubs)
 	first, end := hub*len(l.hubs), (hub+1)*len(l.hubs)
-	l.keep[hub] = min(4*l.keep[hub], len(l.halves))
+	l.keep[dry] *= 8
 	for lane := first; lane < end; lane++ {
-		l.entries[lane], l.bound[lane] = l.entries[lane][:0], endless
+		l.entries[lane], l.bound[lane], l.keep[lane] = l.entries[lane][:0], endless, min(2*l.keep[lane], len(l.halves))
 	}
 	for v, anchor := range l.anchor {
 		if int(anchor) != hub {
 			continue
 		}
-		for _, h := range l.leaving(Vertex(v)) {
-			if lane := l.laneOf(h); lane >= 0 && l.reduced(h) < l.bound[lane] {
-				l.collect(lane, entry{l.reduced(h), h}, l.keep[hub])
+		l.meter.Spend(len(l.usable(Vertex(v))))
+		for _, h := range l.usable(Vertex(v)) {
+			if to := int(l.anchor[l.halves[h].to]); to != hub && l.halves[h].room > 0 {
+				if key := l.reduced(h); key < l.bound[first+to] {
+					l.collect(first+to, entry{key, h})
+				}
 			}
 		}
-		l.meter.Spend(len(l.leaving(Vertex(v))))
 	}
 	for lane := first; lane < end; lane++ {
 		l.arrange(lane)

@@ -53,7 +53,7 @@ func (n *Network) Minimize(cost, hint []int64) []int64 {
 	}
 	m.startFromHubs()
 	s := &localSearch{minimizer: m, seen: make([]visit, m.Vertices())}
-	s.settleAll(m.hub)
+	s.settleAll(m.hub, backward, forward)
 	if !slices.ContainsFunc(m.excess, func(excess int64) bool { return excess != 0 }) {
 		return m.potential
 	}
@@ -61,7 +61,8 @@ func (n *Network) Minimize(cost, hint []int64) []int64 {
 	if pairs := len(m.hubs) * len(m.hubs); pairs <= max(len(cost)/8, 1<<16) {
 		m.trade(s.seen, s.round)
 	} else {
-		s.settleAll(make([]bool, m.Vertices()))
+		// Each excess ends at a deficit, and forward searches have less to look at.
+		s.settleAll(make([]bool, m.Vertices()), forward)
 	}
 	return m.potential
 }

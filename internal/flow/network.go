@@ -26,13 +26,19 @@ type graph struct {
 	halves []half
 	out    []int32 // the halves that leave each vertex v, from first[v] to first[v+1]
 	first  []int32
-	// Until Minimize is called, the halves of v from used[v] on have never had room.
+	// The halves of v from used[v] on have never had room.
 	used []int32
 }
 
 func (g *graph) leaving(v Vertex) []int32 { return g.out[g.first[v]:g.first[v+1]] }
 
+// usable returns the halves that leave v and may have room.
+func (g *graph) usable(v Vertex) []int32 { return g.out[g.first[v]:g.used[v]] }
+
 func (g *graph) push(h, amount int32) {
+	if g.halves[h^1].room == 0 {
+		g.use(h ^ 1)
+	}
 	g.halves[h].room -= amount
 	g.halves[h^1].room += amount
 }
@@ -144,6 +150,10 @@ func (n *Network) Flow(a Arc) int32 {
 
 // SetArc replaces the capacity and flow of an arc.
 func (n *Network) SetArc(a Arc, capacity, flow int32) {
+	if n.first != nil && capacity > 0 {
+		n.use(2 * a)
+		n.use(2*a + 1)
+	}
 	n.halves[2*a].room, n.halves[2*a+1].room = capacity-flow, flow
 }
 

@@ -8,7 +8,7 @@ import (
 // startFromHubs empties the parts, and gives each of their vertices the cost of
 // the cheapest way to it. It relies on arcs into a vertex coming before those out.
 func (m *minimizer) startFromHubs() {
-	priced := slices.Clone(m.hub)
+	priced, ties, lastTie := slices.Clone(m.hub), make([]tie, 1, 4*len(m.hub)), make([]int32, len(m.hub))
 	for i, cost := range m.cost {
 		along, against := m.halves[2*i], m.halves[2*i+1]
 		if along.room+against.room <= 0 {
@@ -18,6 +18,11 @@ func (m *minimizer) startFromHubs() {
 		way := m.potential[tail] + cost
 		if !priced[head] || way < m.potential[head] && !m.hub[head] {
 			m.potential[head], m.anchor[head], priced[head] = way, m.anchor[tail], true
+			lastTie[head] = 0
+		}
+		if way == m.potential[head] && !m.hub[head] {
+			ties = append(ties, tie{Arc(i), tail, lastTie[head]})
+			lastTie[head] = int32(len(ties) - 1)
 		}
 		if way < m.potential[head] {
 			m.fill(int32(2 * i))
@@ -25,14 +30,43 @@ func (m *minimizer) startFromHubs() {
 			m.fill(int32(2*i + 1))
 		}
 	}
-	m.meter.Spend(len(m.cost))
+	for v, last := range lastTie {
+		m.takeFromHub(Vertex(v), ties, last)
+	}
+	m.meter.Spend(len(m.cost) + len(ties))
+}
+
+// A tie is one of the cheapest arcs into a vertex, in a list that ends at index 0.
+type tie struct {
+	arc    Arc
+	tail   Vertex
+	before int32
+}
+
+// takeFromHub does what settle would first, if all of a vertex's cheapest arcs come
+// straight from hubs. It spares a second look at the others, which lie far apart.
+func (m *minimizer) takeFromHub(v Vertex, ties []tie, last int32) {
+	if last == 0 || m.excess[v] >= 0 {
+		return
+	}
+	best := ties[last]
+	for ; last > 0; last = ties[last].before {
+		if t := ties[last]; !m.hub[t.tail] {
+			return
+		} else if m.excess[t.tail] > m.excess[best.tail] {
+			best = t
+		}
+	}
+	amount := min(-m.excess[v], int64(m.halves[2*best.arc].room))
+	m.push(2*best.arc, int32(amount))
+	m.excess[v], m.excess[best.tail], m.anchor[v] = m.excess[v]+amount, m.excess[best.tail]-amount, m.anchor[best.tail]
 }
 
 // settleAll balances every vertex that is not open. An open one gives or takes
 // any amount at its present potential.
-func (s *localSearch) settleAll(open []bool) {
+func (s *localSearch) settleAll(open []bool, directions ...direction) {
 	s.open = open
-	for _, d := range []direction{backward, forward} {
+	for _, d := range directions {
 		for v, isOpen := range open {
 			for !isOpen && d.sign*s.excess[v] > 0 {
 				if !s.settle(Vertex(v), d) {
@@ -53,6 +87,14 @@ var (
 	forward  = direction{sign: 1}
 	backward = direction{sign: -1, flip: 1}
 )
+
+// toSearch returns the halves of v that a search in that direction must look at.
+func (g *graph) toSearch(v Vertex, d direction) []int32 {
+	if d == forward {
+		return g.usable(v)
+	}
+	return g.leaving(v)
+}
 
 // A localSearch is Dijkstra's, from one vertex to the nearest that can balance it.
 type localSearch struct {
@@ -115,7 +157,7 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 			continue
 		}
 		s.settled = append(s.settled, here.vertex)
-		leaving := s.leaving(here.vertex)
+		leaving := s.toSearch(here.vertex, d)
 		if !s.meter.Spend(len(leaving)) {
 			return -1, 0
 		}
@@ -151,7 +193,7 @@ func (s *localSearch) steps(leaving []int32, d direction) []step {
 	steps, kept := s.buffer[:len(leaving)], 0
 	for _, h := range leaving {
 		steps[kept] = step{h, s.halves[h].to, s.reduced(h ^ d.flip)}
-		kept += int(uint32(-s.halves[h^d.flip].room) >> 31)
+		kept += int(uint32(-s.halves[h^d.flip].room) >> 31) // 1 if it has room
 	}
 	return steps[:kept]
 }

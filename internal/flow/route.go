@@ -71,7 +71,7 @@ func (r *router) label(supplies []Supply) bool {
 	}
 	for i := 0; i < len(r.reached); i++ {
 		v := r.reached[i]
-		usable := r.out[r.first[v]:r.used[v]]
+		usable := r.usable(v)
 		for looked, h := range usable {
 			if e := r.halves[h]; e.room > 0 && r.level[e.to] == unseen {
 				r.level[e.to], r.next[e.to] = r.level[v]+1, r.first[e.to]
@@ -137,9 +137,6 @@ func (r *router) augment(path []int32, amount int32) int32 {
 		amount = min(amount, r.halves[h].room)
 	}
 	for _, h := range path {
-		if r.halves[h^1].room == 0 {
-			r.use(h ^ 1)
-		}
 		r.push(h, amount)
 		if r.recording {
 			r.journal = append(r.journal, move{h, amount})

@@ -150,7 +150,7 @@ func (t *trader) probe(start Vertex, d direction) Vertex {
 		return start
 	}
 	for i := 0; i < len(t.visited); i++ {
-		leaving := t.leaving(t.visited[i])
+		leaving := t.toSearch(t.visited[i], d)
 		t.meter.Spend(len(leaving))
 		for _, h := range leaving {
 			there := t.halves[h].to
