@@ -29,7 +29,7 @@ type Miss struct {
 // String returns a sentence such as "k5 has memory 32GiB, needs at least 64GiB".
 func (m Miss) String() string { return prose.Name(m.Node) + " " + m.Summary() }
 
-// Cause is the sentence of [Miss.String] without the node's name. It is the same
+// Summary is the sentence of [Miss.String] without the node's name. It is the same
 // for nodes that miss in the same way.
 func (m Miss) Summary() string {
 	var causes []string
