@@ -1,4 +1,4 @@
-package imagemap_test
+package scenarios
 
 import (
 	"errors"
@@ -11,6 +11,8 @@ import (
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/imagemap"
 )
+
+var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func TestPlanImages(t *testing.T) {
 	build := func(id string, hours time.Duration, format string) imagemap.Build {

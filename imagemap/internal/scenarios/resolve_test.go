@@ -1,4 +1,4 @@
-package imagemap_test
+package scenarios
 
 import (
 	"testing"
@@ -27,7 +27,7 @@ providers:
     labels:
     - {name: small, ram: 2g}
     - {name: large, ram: 8g}`, flavors{"north": {flavor("m16", 8, 16), flavor("m2", 1, 2), flavor("m8", 4, 8)}})
-	expect(t, c.Offers, "noble on m8 (4 cpus, 8GiB)", "noble on m2 (1 cpus, 2GiB)")
+	expect(t, c.Offers, "noble on m8 (4 cpus, 8GiB)", "noble on m2 (1 cpu, 2GiB)")
 	expect(t, imagemap.Diff(imagemap.Catalog{}, c)[:2], "upload noble to north", "offer large in north/main: noble on m8 (4 cpus, 8GiB)")
 	expect(t, c.Findings)
 	expect(t, c.Warnings, "f:9:7: the label large is not among the top-level labels")
