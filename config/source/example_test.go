@@ -4,14 +4,15 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/config/source"
 )
 
 func ExampleError() {
-	_, _, err := planfile.ReadProblem(source.File{Name: "fleet.yaml", Data: []byte(`nodes:
-- {name: ash, cost: cheap}
-- {name: ash}`)})
+	err := allocate.Problem{
+		Nodes: []allocate.Node{{Name: "ash"}, {Name: "ash", Source: source.Position{File: "fleet.yaml", Line: 3}}},
+		Roles: []allocate.Role{{Name: "db", Count: -1, Source: source.Position{File: "fleet.yaml", Line: 5}}},
+	}.Check()
 
 	fmt.Println(errors.Is(err, source.Duplicate))
 	if listed, ok := errors.AsType[*source.Error](err); ok {
@@ -21,8 +22,8 @@ func ExampleError() {
 	}
 	// Output:
 	// true
-	// 2 invalid
 	// 3 duplicate
+	// 5 invalid
 }
 
 // A reader of your own can report as muster's do.
