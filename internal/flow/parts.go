@@ -8,7 +8,8 @@ import (
 // startFromHubs empties the parts, and gives each of their vertices the cost of
 // the cheapest way to it. It relies on arcs into a vertex coming before those out.
 func (m *minimizer) startFromHubs() {
-	priced, ties, lastTie := slices.Clone(m.hub), make([]tie, 1, 4*len(m.hub)), make([]int32, len(m.hub))
+	// Each vertex has the tie of its own number, and further ones follow those.
+	priced, ties := slices.Clone(m.hub), make([]tie, len(m.hub), len(m.hub)+len(m.cost)/2)
 	for i, cost := range m.cost {
 		along, against := m.halves[2*i], m.halves[2*i+1]
 		if along.room+against.room <= 0 {
@@ -18,11 +19,10 @@ func (m *minimizer) startFromHubs() {
 		way := m.potential[tail] + cost
 		if !priced[head] || way < m.potential[head] && !m.hub[head] {
 			m.potential[head], m.anchor[head], priced[head] = way, m.anchor[tail], true
-			lastTie[head] = 0
-		}
-		if way == m.potential[head] && !m.hub[head] {
-			ties = append(ties, tie{Arc(i), tail, lastTie[head]})
-			lastTie[head] = int32(len(ties) - 1)
+			ties[head] = tie{arc: Arc(i), tail: tail}
+		} else if way == m.potential[head] && !m.hub[head] {
+			ties = append(ties, ties[head])
+			ties[head] = tie{Arc(i), tail, int32(len(ties) - 1)}
 		}
 		if way < m.potential[head] {
 			m.fill(int32(2 * i))
@@ -30,31 +30,34 @@ func (m *minimizer) startFromHubs() {
 			m.fill(int32(2*i + 1))
 		}
 	}
-	for v, last := range lastTie {
-		m.takeFromHub(Vertex(v), ties, last)
+	for v, hub := range m.hub {
+		if !hub && priced[v] && m.excess[v] < 0 {
+			m.takeFromHub(Vertex(v), ties)
+		}
 	}
 	m.meter.Spend(len(m.cost) + len(ties))
 }
 
-// A tie is one of the cheapest arcs into a vertex, in a list that ends at index 0.
+// A tie is one of the cheapest arcs into a vertex, in a list.
 type tie struct {
 	arc    Arc
 	tail   Vertex
-	before int32
+	before int32 // the index of the next, or 0
 }
 
 // takeFromHub does what settle would first, if all of a vertex's cheapest arcs come
 // straight from hubs. It spares a second look at the others, which lie far apart.
-func (m *minimizer) takeFromHub(v Vertex, ties []tie, last int32) {
-	if last == 0 || m.excess[v] >= 0 {
-		return
-	}
-	best := ties[last]
-	for ; last > 0; last = ties[last].before {
-		if t := ties[last]; !m.hub[t.tail] {
+func (m *minimizer) takeFromHub(v Vertex, ties []tie) {
+	best := ties[v]
+	for t := best; ; t = ties[t.before] {
+		if !m.hub[t.tail] {
 			return
-		} else if m.excess[t.tail] > m.excess[best.tail] {
+		}
+		if m.excess[t.tail] > m.excess[best.tail] {
 			best = t
+		}
+		if t.before == 0 {
+			break
 		}
 	}
 	amount := min(-m.excess[v], int64(m.halves[2*best.arc].room))
