@@ -106,7 +106,10 @@ func newModel(ctx context.Context, p Problem) (*model, error) {
 func sortConditions(conditions []profile.Condition) {
 	slices.SortStableFunc(conditions, func(a, b profile.Condition) int {
 		// By subject in reverse, which puts traits before properties before labels.
-		return cmp.Or(cmp.Compare(b.Subject(), a.Subject()), cmp.Compare(a.String(), b.String()))
+		if a.Subject() != b.Subject() {
+			return cmp.Compare(b.Subject(), a.Subject())
+		}
+		return cmp.Compare(a.String(), b.String())
 	})
 }
 
