@@ -161,7 +161,7 @@ func nodeView(node *allocate.Node, c allocate.Change, place map[string]int) page
 	case c.Role != "":
 		return pageNode{node.Name, fmt.Sprintf("r%d %s", place[c.Role], c.Kind), changeHeading(c)}
 	case node.Unavailable:
-		return pageNode{node.Name, "unavailable", "Unavailable (" + cmp.Or(node.Reason, "no reason given") + ")"}
+		return pageNode{node.Name, "unavailable", unavailableHeading(node)}
 	case held != "":
 		return pageNode{node.Name, "other", "Holds " + prose.Name(held)}
 	case c.Kind == allocate.Release:
@@ -174,20 +174,6 @@ func nodeView(node *allocate.Node, c allocate.Change, place map[string]int) page
 func compareNumbered(a, b string) int {
 	const digits = "0123456789"
 	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-}
-
-func changeHeading(c allocate.Change) string {
-	switch c.Kind {
-	case allocate.Keep:
-		return "Keep in " + prose.Name(c.Role)
-	case allocate.Bind:
-		return "Bind to " + prose.Name(c.Role)
-	case allocate.Move:
-		return fmt.Sprintf("Move from %s to %s", prose.Name(c.From), prose.Name(c.Role))
-	case allocate.Lose:
-		return fmt.Sprintf("Lost by %s, as it %s", prose.Name(c.From), c.Reason)
-	}
-	return "Release from " + prose.Name(c.From)
 }
 
 func changeGroups(result allocate.Result) (g groups) {

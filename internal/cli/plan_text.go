@@ -76,6 +76,24 @@ func (g *groups) add(heading, node string) {
 	g.nodes[heading] = append(g.nodes[heading], node)
 }
 
+func changeHeading(c allocate.Change) string {
+	switch c.Kind {
+	case allocate.Keep:
+		return "Keep in " + prose.Name(c.Role)
+	case allocate.Bind:
+		return "Bind to " + prose.Name(c.Role)
+	case allocate.Move:
+		return fmt.Sprintf("Move from %s to %s", prose.Name(c.From), prose.Name(c.Role))
+	case allocate.Lose:
+		return fmt.Sprintf("Lost by %s, as it %s", prose.Name(c.From), c.Reason)
+	}
+	return "Release from " + prose.Name(c.From)
+}
+
+func unavailableHeading(node *allocate.Node) string {
+	return "Unavailable (" + prose.Line(cmp.Or(node.Reason, "no reason given")) + ")"
+}
+
 func (t planText) printRoles() {
 	if len(t.Result.Assignments) == 0 {
 		return
@@ -91,10 +109,8 @@ func (t planText) printRoles() {
 			byRole[c.Role].add(string(c.Kind), c.Node)
 		case allocate.Move:
 			byRole[c.Role].add("move from "+prose.Name(c.From), c.Node)
-		case allocate.Lose:
-			dropped.add(fmt.Sprintf("Lost by %s, as it %s", prose.Name(c.From), c.Reason), c.Node)
 		default:
-			dropped.add("Release from "+prose.Name(c.From), c.Node)
+			dropped.add(changeHeading(c), c.Node)
 		}
 	}
 	table := newTable(t.w, "ROLE", "SEATS", "CHANGE", "NODES")
@@ -153,7 +169,7 @@ func (t planText) printUnavailable() {
 	slices.SortFunc(nodes, func(a, b *allocate.Node) int { return cmp.Compare(a.Name, b.Name) })
 	var reasons groups
 	for _, node := range nodes {
-		reasons.add("Unavailable ("+prose.Line(cmp.Or(node.Reason, "no reason given"))+")", node.Name)
+		reasons.add(unavailableHeading(node), node.Name)
 	}
 	t.printGroups(reasons, t.shown(len(reasons.headings), prose.Shown))
 }

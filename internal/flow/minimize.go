@@ -23,8 +23,8 @@ func CheckRange(largestCost int64, costlyArcs int) error {
 }
 
 // A minimizer holds potentials and a flow that agree: no half with room has a
-// negative reduced cost, to the precision in use. Its flow may leave excess and
-// deficits, and is cheapest once they are gone.
+// negative reduced cost. Its flow may leave excess and deficits, and is cheapest
+// once they are gone.
 type minimizer struct {
 	*Network
 	cost      []int64
