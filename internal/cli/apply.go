@@ -35,6 +35,7 @@ Examples:
   muster apply --ironic http://127.0.0.1:6385 --role control=3 --role compute=20
   muster apply --ironic cloud:prod rules.json roles.yaml --yes
   muster apply --placement env roles.yaml --keep-claims --owner team-a --yes`,
+		live: true,
 		setup: func(flags *flag.FlagSet) action {
 			a := &applier{problem: addProblemFlags(flags), report: addReportFlags(flags)}
 			flags.BoolVar(&a.confirmed, "yes", false, "make the changes")

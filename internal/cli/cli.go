@@ -32,6 +32,7 @@ type command struct {
 	name, arguments string
 	summary         string // one line, for the list of commands
 	about           string // the rest of its help, examples included
+	live            bool   // it can take its nodes from a service
 	// setup declares the flags, and returns what to run once they are parsed.
 	setup func(*flag.FlagSet) action
 }
@@ -97,7 +98,7 @@ func (e *env) run(c command, args []string) status {
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&e.json, "json", false, "print JSON, for programs")
 	timeout := flags.Duration("timeout", 0, "give up with status 3 after this `duration`, such as 30s")
-	if readsService(c.name) {
+	if c.live {
 		e.service.declare(flags)
 	}
 	act := c.setup(flags)

@@ -27,6 +27,7 @@ Examples:
   muster plan fleet.yaml --json --prove > plan.json
   muster plan fleet.yaml --previous plan.json --remedies
   muster plan fleet.yaml --html > plan.html`,
+		live: true,
 		setup: func(flags *flag.FlagSet) action {
 			problem, report := addProblemFlags(flags), addReportFlags(flags)
 			var o allocate.Options

@@ -1,3 +1,0 @@
-package cli
-
-func imageCommands() []command { return []command{labelsCommand(), launchCommand()} }

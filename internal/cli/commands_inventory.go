@@ -1,5 +1,0 @@
-package cli
-
-func inventoryCommands() []command {
-	return []command{rulesCommand(), profilesCommand(), configCommand()}
-}
