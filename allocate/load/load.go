@@ -40,7 +40,7 @@ type Options struct {
 	Roles []allocate.Role
 	// Records join Ironic's nodes in the files, as if they had been read from one.
 	Records []fleet.Record
-	// Inspections join the inspection data in the files.
+	// Inspections are for the nodes whose data is in none of the files.
 	Inspections []fleet.Inspection
 }
 
@@ -77,7 +77,7 @@ type SavedPlan struct {
 // The error is a [*source.Error] with the faults of all the files, or that of the
 // context, which is looked at between files and between nodes that rules run on.
 func Files(ctx context.Context, files []source.File, o Options) (Loaded, []source.Diagnostic, error) {
-	l := &loader{fleet: fleet.Input{Records: slices.Clone(o.Records), Inspections: slices.Clone(o.Inspections)}}
+	l := &loader{fleet: fleet.Input{Records: slices.Clone(o.Records)}}
 	l.Problem.Roles, l.Problem.Limits = slices.Clone(o.Roles), bounds.OfProblem(files...)
 	for _, file := range slices.SortedStableFunc(slices.Values(files), func(a, b source.File) int { return cmp.Compare(a.Name, b.Name) }) {
 		if err := ctx.Err(); err != nil {
@@ -86,6 +86,7 @@ func Files(ctx context.Context, files []source.File, o Options) (Loaded, []sourc
 		l.read(file)
 	}
 	l.readTogether()
+	l.addInspections(o.Inspections)
 	// After a fault a missing flavor or a rule that never fires would mean nothing.
 	if !l.report.Failed() {
 		l.annotate()
@@ -208,6 +209,24 @@ func with[T any](l *loader, read func(source.File) (T, []source.Diagnostic, erro
 func stem(name string) string {
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	return strings.TrimSuffix(name, path.Ext(name))
+}
+
+// addInspections passes over a node that has data in a file, by its name or its UUID.
+func (l *loader) addInspections(given []fleet.Inspection) {
+	names := map[string]string{}
+	for _, record := range l.fleet.Records {
+		names[strings.ToLower(record.UUID)] = record.Node.Name
+	}
+	nameOf := func(i fleet.Inspection) string { return cmp.Or(names[strings.ToLower(i.Node)], i.Node) }
+	inFiles := map[string]bool{}
+	for _, inspection := range l.fleet.Inspections {
+		inFiles[nameOf(inspection)] = true
+	}
+	for _, inspection := range given {
+		if !inFiles[nameOf(inspection)] {
+			l.fleet.Inspections = append(l.fleet.Inspections, inspection)
+		}
+	}
 }
 
 func (l *loader) inspect(ctx context.Context) {

@@ -10,10 +10,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/fleet"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/allocate/planfile"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testfiles"
+	"github.com/muster/muster/profile"
+	"github.com/muster/muster/traits/inspector"
 )
 
 // loadTexts names the files a, b, c and so on.
@@ -155,6 +158,33 @@ func TestPayloadsAreSavedAndReadBack(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestDataInAFileReplacesTheDataGiven(t *testing.T) {
+	withCPUs := func(name string, count int) source.File {
+		return testfiles.Text(name, fmt.Sprintf(`{"inventory": {"cpu": {"count": %d}}}`, count))
+	}
+	data, _, err := inspector.ReadData(withCPUs("given", 4))
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := []source.File{withCPUs("in/ash.json", 64), withCPUs("u-BIRCH.json", 32), withCPUs("cedar.json", 16)}
+	var o load.Options
+	for name, key := range map[string]string{"ash": "ash", "birch": "birch", "cedar": "U-cedar", "elm": "elm"} {
+		files = append(files, testfiles.Text("node-"+name, ironicNode(name, "available", false)))
+		o.Inspections = append(o.Inspections, fleet.Inspection{Node: key, Data: data})
+	}
+	loaded, _, err := load.Files(t.Context(), files, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]string{}
+	for _, node := range loaded.Problem.Nodes {
+		got[node.Name] = node.Properties.Get(profile.CPUs).String()
+	}
+	if diff := cmp.Diff(map[string]string{"ash": "64", "birch": "32", "cedar": "16", "elm": "4"}, got); diff != "" {
+		t.Error(diff)
 	}
 }
 
