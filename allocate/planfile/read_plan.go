@@ -22,7 +22,7 @@ func ReadPlan(file source.File) (allocate.Result, []source.Diagnostic, error) {
 		return document.Finish(doc, allocate.Result{})
 	}
 	passOver(root, "a plan", "version", "complete", "check_only", "cost", "counts", "assignments", "surplus",
-		"shortages", "changes", "payloads", "proof", "stats")
+		"shortages", "changes", "payloads", "proof", "stats", "applied")
 	result := allocate.Result{
 		Complete: root.Get("complete").AsBool("complete"), CheckOnly: root.Get("check_only").AsBool("check_only"),
 		Cost: root.Get("cost").AsInt("cost"), Assignments: readAssignments(root), Shortages: readShortages(root.Get("shortages")),

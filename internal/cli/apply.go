@@ -19,7 +19,6 @@ import (
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/allocate/planfile"
 	"github.com/muster/muster/config/source"
-	"github.com/muster/muster/internal/prose"
 )
 
 func applyCommand() command {
@@ -35,7 +34,7 @@ Examples:
   muster apply --ironic http://127.0.0.1:6385 --role control=3 --role compute=20
   muster apply --ironic cloud:prod rules.json roles.yaml --yes
   muster apply --placement env roles.yaml --keep-claims --owner team-a --yes`,
-		live: true,
+		service: planning,
 		setup: func(flags *flag.FlagSet) action {
 			a := &applier{problem: addProblemFlags(flags), report: addReportFlags(flags)}
 			flags.BoolVar(&a.confirmed, "yes", false, "make the changes")
@@ -101,7 +100,7 @@ func (a *applier) run(e *env, paths []string) (_ status, err error) {
 	case err != nil:
 		return badInput, a.explain(e, report, fromService(err))
 	}
-	a.loaded.Problem = report.Problem
+	a.loaded.Problem, a.report.applied = report.Problem, toWireApplied(report.Applied)
 	result, err := a.report.print(e, a.loaded, planfile.Plan{Result: report.Result}, goal.Solve)
 	if err == nil && !e.json {
 		a.printChanges(e.out, report)
@@ -170,6 +169,9 @@ func (a *applier) explain(e *env, report adapter.Report, err error) error {
 	case ofService && a.confirmed && report.Changes != nil:
 		e.warnf("this run's changes are undone")
 	}
+	if e.json && report.Changes != nil {
+		return errors.Join(err, e.write(formatPlan(planfile.Plan{Result: report.Result}, toWireApplied(report.Applied))))
+	}
 	return err
 }
 
@@ -183,21 +185,13 @@ func (a *applier) printChanges(w io.Writer, report adapter.Report) {
 		return c.Action != adapter.Tagging && guards[c.Node.Name]
 	})
 	fmt.Fprintln(w)
-	shown := a.report.shown(len(changes), 20)
-	for _, change := range changes[:shown] {
-		fmt.Fprintf(w, "  %s\n", change)
-	}
-	if rest := len(changes) - shown; rest > 0 {
-		fmt.Fprintf(w, "  and %d more; --all lists them\n", rest)
-	}
-	switch count := prose.Count(len(changes), "change"); {
+	printWrites(w, changes, a.report.shown(len(changes), 20))
+	switch {
 	case !report.Result.Complete && !a.partial:
 		fmt.Fprintln(w, "No role is written, since the plan is not complete. --partial would write what fits.")
 	case len(changes) == 0:
 		fmt.Fprintln(w, "The nodes are as planned already.")
-	case a.confirmed:
-		fmt.Fprintf(w, "Made %s.\n", count)
 	default:
-		fmt.Fprintf(w, "Nothing is written yet. Add --yes to make %s.\n", count)
+		printWritten(w, len(changes), a.confirmed)
 	}
 }

@@ -69,10 +69,13 @@ func TestLiveCommands(t *testing.T) {
 		t.Fatal(err)
 	}
 	words := strings.NewReplacer("LIVE", "--ironic\n"+server.URL, "DIR", dir, "ROLES", "--role\nweb=1\n--role\ndb=1", " ", "\n")
+	const deployed = "ash is deployed"
+	ash := ironic.nodes["00000000-0000-4000-8000-000000000001"]
 	for _, step := range []struct {
-		command, denied string
-		status          int
-		output          string
+		command string
+		trouble string // deployed, or a text that no patch may have
+		status  int
+		output  string
 	}{
 		{"nodes LIVE DIR/ash.json", "", 0, "ash 64 - - - - free db_profile=1 web_profile=1 birch 4"},
 		{"nodes LIVE --no-inspection", "", 0, "ash - -"},
@@ -80,6 +83,7 @@ func TestLiveCommands(t *testing.T) {
 		{"apply LIVE ROLES", "", 0, "tag ash with profile db tag birch with profile web Nothing is written yet. Add --yes to make 2 changes."},
 		{"apply LIVE --role web=3 --yes", "", 1, "No role is written"},
 		{"apply LIVE ROLES --yes", "profile:web", 3, "this run's changes are undone error: cannot tag birch with profile web: Ironic: PATCH"},
+		{"apply LIVE ROLES --yes --json", "profile:web", 3, `"applied": { "written": false, "writes": [ { "action": "claiming", "node": "ash"`},
 		{"plan LIVE ROLES --check", "", 1, "db 0/1 web 0/1"},
 		{"apply LIVE ROLES --yes", "remove", 3, "not undone: claim birch for web warning: the plan is written; run the same command again"},
 		{"apply LIVE ROLES --yes", "", 0, "release ash release birch Made 2 changes."},
@@ -87,10 +91,21 @@ func TestLiveCommands(t *testing.T) {
 		{"apply LIVE ROLES --yes --keep-claims --owner us", "", 0, "claim ash for db claim birch for web Made 2 changes."},
 		{"nodes LIVE", "", 0, "ash is unavailable: claimed by us for db"},
 		{"plan LIVE ROLES --owner us", "", 0, "db 1/1 keep ash"},
+		{"release LIVE --owner them ash", "", 0, "them has no claim on ash There is nothing to release."},
+		{"release LIVE --owner us ash oak --yes", "", 2, `there is no node "oak"`},
+		{"release LIVE --owner us --every-node", "", 0, "release ash release birch Nothing is written yet."},
+		{"release LIVE --owner us ash --yes --json", "remove", 3, `"left": [ { "action": "claiming", "node": "ash"`},
+		{"release LIVE --owner us --every-node --yes", deployed, 1, "cannot release ash: conflict: it is in use"},
+		{"release LIVE --owner us ash --yes", "", 0, "release ash Made 1 change."},
+		{"release LIVE --owner us --every-node --yes", "", 0, "release birch Made 1 change."},
+		{"plan LIVE ROLES --check", "", 0, "db 1/1 keep ash"},
 		{"plan DIR/saved.json ROLES", "", 0, "db 1/1 bind ash"},
 	} {
 		ironic.Lock()
-		ironic.denied = step.denied
+		ironic.denied, ash["provision_state"] = step.trouble, "available"
+		if step.trouble == deployed {
+			ash["provision_state"] = "active"
+		}
 		ironic.Unlock()
 		var out strings.Builder
 		status := cli.Run(t.Context(), strings.Split(words.Replace(step.command), "\n"), nil, &out, &out)

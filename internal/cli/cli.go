@@ -32,7 +32,7 @@ type command struct {
 	name, arguments string
 	summary         string // one line, for the list of commands
 	about           string // the rest of its help, examples included
-	live            bool   // it can take its nodes from a service
+	service         serviceUse
 	// setup declares the flags, and returns what to run once they are parsed.
 	setup func(*flag.FlagSet) action
 }
@@ -98,9 +98,7 @@ func (e *env) run(c command, args []string) status {
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&e.json, "json", false, "print JSON, for programs")
 	timeout := flags.Duration("timeout", 0, "give up with status 3 after this `duration`, such as 30s")
-	if c.live {
-		e.service.declare(flags)
-	}
+	e.service.declare(flags, c.service)
 	act := c.setup(flags)
 
 	result := yes

@@ -4,6 +4,6 @@ package cli
 func commands() []command {
 	return []command{
 		demoCommand(), planCommand(), nodesCommand(), verifyCommand(), whyCommand(), whatifCommand(),
-		rulesCommand(), profilesCommand(), configCommand(), labelsCommand(), launchCommand(), applyCommand(),
+		rulesCommand(), profilesCommand(), configCommand(), labelsCommand(), launchCommand(), applyCommand(), releaseCommand(),
 	}
 }

@@ -26,7 +26,7 @@ Examples:
   muster nodes nodes.json inspection/ rules.json
   baremetal node list --long -f json | muster nodes - --json > fleet.json
   muster nodes --ironic http://127.0.0.1:6385 --json > fleet.json`,
-		live: true,
+		service: planning,
 		setup: func(*flag.FlagSet) action {
 			return func(e *env, paths []string) (status, error) {
 				loaded, err := e.load(paths, load.Options{})

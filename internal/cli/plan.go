@@ -27,7 +27,7 @@ Examples:
   muster plan fleet.yaml --json --prove > plan.json
   muster plan fleet.yaml --previous plan.json --remedies
   muster plan fleet.yaml --html > plan.html`,
-		live: true,
+		service: planning,
 		setup: func(flags *flag.FlagSet) action {
 			problem, report := addProblemFlags(flags), addReportFlags(flags)
 			var o allocate.Options
@@ -70,6 +70,7 @@ Examples:
 type reportFlags struct {
 	all, remedies, html bool
 	groupBy             string
+	applied             *wireApplied // for JSON, once the plan has been applied
 }
 
 func addReportFlags(flags *flag.FlagSet) *reportFlags {
@@ -105,7 +106,7 @@ func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o al
 	result := answer(plan.Result.Complete && conflicts == nil)
 	switch {
 	case e.json:
-		err = e.write(planfile.FormatPlan(plan))
+		err = e.write(formatPlan(plan, f.applied))
 	case f.html:
 		err = printPage(e.out, p, plan, f.groupBy)
 	default:

@@ -6,14 +6,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/adapter"
 	"github.com/muster/muster/allocate/adapter/openstack"
-	"github.com/muster/muster/allocate/fleet"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/allocate/planfile"
 	"github.com/muster/muster/config/source"
@@ -26,13 +24,25 @@ type serviceFlags struct {
 	noInspection                 bool
 }
 
-func (f *serviceFlags) declare(flags *flag.FlagSet) {
-	flags.StringVar(&f.ironic, "ironic", "", "take the nodes from Ironic at this `url`, or at cloud:NAME of clouds.yaml, or at env for OS_* variables")
-	flags.StringVar(&f.placement, "placement", "", "take the nodes from Placement, at a `url` as for --ironic")
-	flags.StringVar(&f.inspector, "inspector", "", "take inspection data from ironic-inspector, at a `url` as for --ironic")
-	flags.BoolVar(&f.noInspection, "no-inspection", false, "fetch no inspection data, which takes a request for each node")
-	flags.StringVar(&f.owner, "owner", "", "the `name` whose claims on nodes count as one's own")
-	flags.StringVar(&f.snapshot, "save-snapshot", "", "save the service's nodes in this `file`, to plan with offline")
+// A serviceUse is what a command can want from a service. The zero one is nothing.
+type serviceUse int
+
+const (
+	claims   serviceUse = iota + 1
+	planning            // claims, and all that is known about the nodes
+)
+
+func (f *serviceFlags) declare(flags *flag.FlagSet, use serviceUse) {
+	if use >= claims {
+		flags.StringVar(&f.ironic, "ironic", "", "take the nodes from Ironic at this `url`, or at cloud:NAME of clouds.yaml, or at env for OS_* variables")
+		flags.StringVar(&f.placement, "placement", "", "take the nodes from Placement, at a `url` as for --ironic")
+		flags.StringVar(&f.owner, "owner", "", "the `name` whose claims on nodes count as one's own")
+	}
+	if use >= planning {
+		flags.StringVar(&f.inspector, "inspector", "", "take inspection data from ironic-inspector, at a `url` as for --ironic")
+		flags.BoolVar(&f.noInspection, "no-inspection", false, "fetch no inspection data, which takes a request for each node")
+		flags.StringVar(&f.snapshot, "save-snapshot", "", "save the service's nodes in this `file`, to plan with offline")
+	}
 }
 
 func (f serviceFlags) given() bool { return f != serviceFlags{} }
@@ -132,20 +142,8 @@ func (e *env) loadLive(paths []string, o load.Options) (load.Loaded, []source.Di
 	return loaded, slices.Concat(snapshot.Warnings, warnings), err
 }
 
-// loadSnapshot lets inspection data in a file replace what the service has for that node.
-func loadSnapshot(ctx context.Context, files []source.File, snapshot adapter.Snapshot, o load.Options) (load.Loaded, []source.Diagnostic, error) {
-	inFiles := map[string]bool{}
-	for _, file := range files {
-		if format, _ := load.Detect(file); format == load.InspectionData {
-			name := file.Name[strings.LastIndexAny(file.Name, `/\`)+1:]
-			inFiles[strings.TrimSuffix(name, path.Ext(name))] = true
-		}
-	}
-	for _, node := range snapshot.Nodes {
-		inFiles[node.Name] = inFiles[node.Name] || inFiles[node.ID] || inFiles[strings.ToUpper(node.ID)]
-	}
-	o.Records = snapshot.Input.Records
-	o.Inspections = slices.DeleteFunc(slices.Clone(snapshot.Input.Inspections), func(i fleet.Inspection) bool { return inFiles[i.Node] })
+func loadSnapshot(ctx context.Context, files []source.File, s adapter.Snapshot, o load.Options) (load.Loaded, []source.Diagnostic, error) {
+	o.Records, o.Inspections = s.Input.Records, s.Input.Inspections
 	return loadProblem(ctx, files, o)
 }
 

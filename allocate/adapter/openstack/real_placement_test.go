@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -110,6 +112,28 @@ func TestRealPlacementPlan(t *testing.T) {
 		}
 		_, err = adapter.Release(t.Context(), s.adapter(s.url), []string{"fast", "plain"}, patient("me"))
 		check(t, err)
+	}
+}
+
+func TestRealPlacementCommands(t *testing.T) {
+	s := realPlacement(t)
+	s.add("ash")
+	s.add("birch")
+	t.Setenv("MUSTER_TOKEN", "admin")
+	roles := filepath.Join(t.TempDir(), "roles.yaml")
+	check(t, os.WriteFile(roles, []byte("roles: [{name: db, count: 1}]"), 0o600))
+	for _, step := range []struct {
+		args   []string
+		claims map[string]string
+	}{
+		{[]string{"apply", roles, "--keep-claims", "--owner", "us"}, map[string]string{"ash": "us/db"}},
+		{[]string{"apply", roles, "--keep-claims", "--owner", "them"}, map[string]string{"ash": "us/db", "birch": "them/db"}},
+		{[]string{"release", "--every-node", "--owner", "us"}, map[string]string{"birch": "them/db"}},
+	} {
+		status, _, stderr := muster(append(step.args, "--placement", s.url, "--yes")...)
+		if diff := cmp.Diff(step.claims, s.claims()); status != 0 || diff != "" {
+			t.Fatalf("%q has status %d and %q (-want +got):\n%s", step.args, status, stderr, diff)
+		}
 	}
 }
 
