@@ -160,12 +160,11 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 			continue
 		}
 		s.settled = append(s.settled, here.vertex)
-		leaving := s.toSearch(here.vertex, d)
-		if !s.meter.Spend(len(leaving)) {
+		if !s.meter.Spend(len(s.toSearch(here.vertex, d))) {
 			return -1, 0
 		}
-		for _, step := range s.steps(leaving, d) {
-			h, there, far := step.half, step.to, here.distance+step.cost
+		for _, step := range s.steps(here, distance, d) {
+			h, there, far := step.half, step.to, step.distance
 			if far > distance {
 				continue
 			}
@@ -182,23 +181,37 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 	return exit, distance
 }
 
-// A step is a half that a search can take, with its reduced cost.
+// A step is a half that a search can take, with the distance that it then has come.
 type step struct {
-	half int32
-	to   Vertex
-	cost int64
+	half     int32
+	to       Vertex
+	distance int64
 }
 
-// steps returns those of one vertex's halves that have room. They lie far apart in
-// memory, and a loop without a branch lets the processor fetch many at once.
-func (s *localSearch) steps(leaving []int32, d direction) []step {
+// steps returns the halves from a vertex that have room, stay within a distance and
+// beat the best way known. They lie far apart in memory, and a loop without a branch
+// lets the processor fetch many at once.
+func (s *localSearch) steps(from queued, within int64, d direction) []step {
+	leaving := s.toSearch(from.vertex, d)
 	s.buffer = slices.Grow(s.buffer[:0], len(leaving))
 	steps, kept := s.buffer[:len(leaving)], 0
+	halves, cost, potential, seen, round := s.halves, s.cost, s.potential, s.seen, s.round
+	start := from.distance + d.sign*potential[from.vertex]
 	for _, h := range leaving {
-		steps[kept] = step{h, s.halves[h].to, s.reduced(h ^ d.flip)}
-		kept += int(uint32(-s.halves[h^d.flip].room) >> 31) // 1 if it has room
+		to, taken := halves[h].to, h^d.flip
+		far := start + cost[h>>1]*int64(1-taken&1*2) - d.sign*potential[to]
+		steps[kept] = step{h, to, far}
+		better := bit(seen[to].round != round) | bit(far < seen[to].distance)
+		kept += better & bit(halves[taken].room > 0) & bit(far <= within)
 	}
 	return steps[:kept]
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func (s *localSearch) enqueue(item queued) {

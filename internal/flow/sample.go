@@ -10,16 +10,23 @@ func (n *Network) guessPotentials(cost, hint []int64) []int64 {
 	)
 	guess := make([]int64, n.Vertices())
 	copy(guess, hint)
-	part := n.parts()
-	hubs, parts := 0, 0
-	for v, hub := range n.hub {
+	hubs := 0
+	for _, hub := range n.hub {
 		if hub {
 			hubs++
-		} else if part[v] == Vertex(v) {
+		}
+	}
+	needed := partsPerHub * max(hubs, 1)
+	if n.Vertices()-hubs < needed {
+		return guess
+	}
+	part, parts := n.parts(), 0
+	for v, hub := range n.hub {
+		if !hub && part[v] == Vertex(v) {
 			parts++
 		}
 	}
-	if parts < partsPerHub*max(hubs, 1) {
+	if parts < needed {
 		return guess
 	}
 
