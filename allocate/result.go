@@ -1,6 +1,7 @@
 package allocate
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/muster/muster/config/source"
@@ -161,13 +162,13 @@ func (n *network) result(o Options) Result {
 		assigned += size
 	}
 	result.Changes = slices.Grow(result.Changes, assigned)
-	for _, i := range n.byName {
-		node, role := &n.nodes[i], ""
-		if r := roleOf[i]; r >= 0 {
-			role, nodes[r] = n.roles[r].Name, append(nodes[r], node.Name)
+	for node := range n.placedByName(roleOf) {
+		role := ""
+		if r := node.role; r >= 0 {
+			role, nodes[r] = n.roles[r].Name, append(nodes[r], node.name)
 		}
-		if state := n.holds[i]; state != free || !o.CheckOnly {
-			result.Changes = n.appendChanges(result.Changes, node, state, role)
+		if node.state != free || !o.CheckOnly {
+			result.Changes = n.appendChanges(result.Changes, node, role)
 		}
 	}
 	for _, r := range n.rolesByName() {
@@ -178,28 +179,54 @@ func (n *network) result(o Options) Result {
 	return result
 }
 
-func (m *model) appendChanges(changes []Change, node *Node, state int32, role string) []Change {
-	change := Change{Node: node.Name, Role: role}
+// A placed node has at hand what a result says of most nodes.
+type placed struct {
+	whole          *Node
+	name, previous string
+	state, role    int32
+}
+
+// placedByName fetches nodes a batch ahead. In order of name they lie far apart in
+// memory, and a short loop lets the processor wait for many at once.
+func (m *model) placedByName(roleOf []int32) iter.Seq[*placed] {
+	return func(yield func(*placed) bool) {
+		var batch [64]placed
+		for indexes := range slices.Chunk(m.byName, len(batch)) {
+			for k, i := range indexes {
+				node, to := &m.nodes[i], &batch[k]
+				to.whole, to.name, to.previous, to.state, to.role = node, node.Name, node.Previous, m.holds[i], roleOf[i]
+			}
+			for k := range indexes {
+				if !yield(&batch[k]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (m *model) appendChanges(changes []Change, node *placed, role string) []Change {
+	change := Change{Node: node.name, Role: role}
 	switch {
-	case state != free:
-		stays := node.Previous == role || state == leftAlone && node.Previous == held(node)
-		if node.Previous != "" && !stays {
-			changes = append(changes, Change{Kind: Lose, Node: node.Name, From: node.Previous, Reason: m.whyNotFree(node, state)})
+	case node.state != free:
+		stays := node.previous == role || node.state == leftAlone && node.previous == held(node.whole)
+		if node.previous != "" && !stays {
+			changes = append(changes, Change{Kind: Lose, Node: node.name, From: node.previous, Reason: m.whyNotFree(node.whole, node.state)})
 		}
 		if role == "" {
 			return changes
 		}
 		change.Kind, change.Holder = Keep, true
-	case role == "" && node.Previous == "":
+	case role == "" && node.previous == "":
 		return changes
-	case node.Previous == "":
+	case node.previous == "":
 		change.Kind = Bind
-	case node.Previous == role:
+	case node.previous == role:
 		change.Kind = Keep
 	case role == "":
-		change.Kind, change.From = Release, node.Previous
+		change.Kind, change.From = Release, node.previous
 	default:
-		change.Kind, change.From = Move, node.Previous
+		change.Kind, change.From = Move, node.previous
 	}
 	return append(changes, change)
 }
