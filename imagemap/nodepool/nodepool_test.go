@@ -200,6 +200,22 @@ providers:
 	}
 }
 
+func TestSharedNodes(t *testing.T) {
+	file := read(t, `labels: [{name: big}, {name: small}, {name: orphan}]
+providers:
+- {name: aws, driver: aws, cloud-images: [{name: i}], pools: [{name: main, labels: [{name: big, cloud-image: i, instance-type: m5.large}]}]}
+- name: meta
+  driver: metastatic
+  pools: [{name: main, labels: [{name: small, backing-label: big, max-parallel-jobs: 4}, {name: orphan}]}]`)
+	if len(file.Findings) != 1 || !strings.Contains(file.Findings[0].Message, "backing-label") {
+		t.Errorf("the findings are %v", file.Findings)
+	}
+	offers := resolve(file, nil).Offers
+	if len(offers) != 2 || offers[1].Kind != imagemap.Shared || offers[1].Backing != "big" || offers[1].Slots != 4 {
+		t.Errorf("the offers are %+v", offers)
+	}
+}
+
 func TestV2(t *testing.T) {
 	file, warnings, err := nodepool.ReadFile(testfiles.Text("f", `labels:
 - {name: pair, image: big, subnodes: 1, providers: [{name: north}, {name: nowhere}]}

@@ -3,12 +3,6 @@ package checked
 
 import "golang.org/x/exp/constraints"
 
-// Add returns a+b, and whether it fits.
-func Add[T constraints.Signed](a, b T) (T, bool) {
-	sum := a + b
-	return sum, (sum > a) == (b > 0)
-}
-
 // Sub returns a-b, and whether it fits.
 func Sub[T constraints.Signed](a, b T) (T, bool) {
 	difference := a - b

@@ -15,7 +15,6 @@ func TestEveryPairOfInt8(t *testing.T) {
 					t.Fatalf("%d %s %d gives %d, %t", a, sign, b, got, fits)
 				}
 			}
-			check("+", checked.Add, a+b)
 			check("-", checked.Sub, a-b)
 			check("*", checked.Mul, a*b)
 		}

@@ -40,6 +40,33 @@ func inUTF16(order binary.AppendByteOrder, text string) string {
 	return string(data)
 }
 
+// Maps of these sizes lie on both sides of where Get starts to keep an index.
+func TestGetFindsEachKeyOfMapsInTurn(t *testing.T) {
+	sizes := []int{3, 127, 128, 500}
+	var lists []string
+	for _, size := range sizes {
+		fields := make([]string, size)
+		for i := range fields {
+			fields[i] = fmt.Sprintf(`"k%d": %d`, i, 1000*size+i)
+		}
+		lists = append(lists, "{"+strings.Join(fields, ", ")+"}")
+	}
+	for _, start := range []string{"[", "# YAML\n["} {
+		var maps []document.Value
+		for m := range document.Open(testfiles.Text("f", start+strings.Join(lists, ", ")+"]")).Root().AsList("maps") {
+			maps = append(maps, m)
+		}
+		for i := range 501 {
+			for m, size := range sizes {
+				v := maps[m].Get(fmt.Sprint("k", i))
+				if got := v.AsInt("a value"); v.IsSet() != (i < size) || v.IsSet() && got != int64(1000*size+i) {
+					t.Fatalf("after %q, key %d of %d is %d", start, i, size, got)
+				}
+			}
+		}
+	}
+}
+
 func TestWhatIsRead(t *testing.T) {
 	for _, c := range []struct {
 		text, want string

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testplan"
 )
 
@@ -120,6 +121,9 @@ func TestVerifyRejects(t *testing.T) {
 			err := allocate.Verify(p, result)
 			if _, rejected := errors.AsType[*allocate.PlanError](err); !rejected || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v", err)
+			}
+			if !errors.Is(err, source.Conflict) || errors.Is(err, source.Syntax) {
+				t.Errorf("%v is not just a conflict", err)
 			}
 		})
 	}
