@@ -213,6 +213,9 @@ func stem(name string) string {
 
 // addInspections passes over a node that has data in a file, by its name or its UUID.
 func (l *loader) addInspections(given []fleet.Inspection) {
+	if len(given) == 0 {
+		return
+	}
 	names := map[string]string{}
 	for _, record := range l.fleet.Records {
 		names[strings.ToLower(record.UUID)] = record.Node.Name
