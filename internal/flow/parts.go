@@ -196,6 +196,7 @@ func (s *localSearch) steps(from queued, within int64, d direction) []step {
 	s.buffer = slices.Grow(s.buffer[:0], len(leaving))
 	steps, kept := s.buffer[:len(leaving)], 0
 	halves, cost, potential, seen, round := s.halves, s.cost, s.potential, s.seen, s.round
+	// This is s.reduced with the fixed end taken out of the loop, which is faster.
 	start := from.distance + d.sign*potential[from.vertex]
 	for _, h := range leaving {
 		to, taken := halves[h].to, h^d.flip
