@@ -1,9 +1,10 @@
 package flow
 
 import (
-	"cmp"
 	"math"
 	"slices"
+
+	"github.com/muster/muster/allocate/internal/parallel"
 )
 
 // lanes lets a search treat each hub, with the vertices near it, as one vertex.
@@ -17,97 +18,80 @@ import (
 //	  └─ a2 ──── key 7 ───> b2 ──┘
 //
 // A half's key is its reduced cost without the shifts. Shifts change all reduced costs
-// in a lane alike, so its order lasts, and only its few cheapest halves need be listed.
+// in a lane alike, so its order lasts.
 //
-// Invariants: each half of a lane with a key below the lane's bound is among its
-// entries, and none has a key below its least. An entry may be stale, because its half has
-// lost its room or changed lanes; cheapest drops those as it meets them.
+// Invariants: each half of a lane is among its entries, and none has a key below its least. An entry
+// may be stale, because its half has lost its room or changed lanes; cheapest drops those as it meets them.
 type lanes struct {
 	*minimizer
 	shift []int64 // of each hub, still to be added to the potentials of its vertices
 
-	// These have an element for each pair of hubs.
-	entries [][]entry // the cheapest last; some may be out of date
-	bound   []int64   // no half that was left out has a lower key
-	least   []int64   // no half at all has a lower key
-	keep    []int     // how many entries to start with
-}
-
-type entry struct {
-	key  int64
-	half int32
+	// These have an element for each pair of hubs. Most lanes are never taken, so
+	// their entries become a heap only when one is asked for.
+	entries []queue
+	isHeap  []bool
+	least   []int64
 }
 
 const endless = math.MaxInt64
 
+// newLanes is a counting sort of the halves by lane, in which spans of arcs are counted and placed at once.
 func newLanes(m *minimizer) *lanes {
-	hubs, firstKeep := len(m.hubs), m.firstKeep()
-	l := &lanes{
-		minimizer: m, shift: make([]int64, hubs), keep: slices.Repeat([]int{firstKeep}, hubs*hubs),
-		entries: make([][]entry, hubs*hubs), bound: slices.Repeat([]int64{endless}, hubs*hubs), least: make([]int64, hubs*hubs),
+	count := len(m.hubs) * len(m.hubs)
+	l := &lanes{minimizer: m, shift: make([]int64, len(m.hubs)), entries: make([]queue, count), isHeap: make([]bool, count)}
+	type span struct {
+		from, to Arc
+		next     []int32 // first the size of its part of each lane, and then the place of its next entry
+		least    []int64
 	}
-	room := make([]entry, 2*firstKeep*len(l.entries))
-	for lane := range l.entries {
-		l.entries[lane], room = room[:0:2*firstKeep], room[2*firstKeep:]
+	const arcsPerLane = 8 // so that a span's counts take less room than its entries
+	spans := parallel.Map(len(m.cost), max(arcsPerSpan, arcsPerLane*count), func(from, to int) span {
+		s := span{Arc(from), Arc(to), make([]int32, count), slices.Repeat([]int64{endless}, count)}
+		for h := along(s.from); h < along(s.to); h++ {
+			if lane := l.laneOf(h); lane >= 0 {
+				s.next[lane]++
+			}
+		}
+		return s
+	})
+	first, end := make([]int32, count+1), make([]int32, count)
+	for lane := range count {
+		end[lane] = first[lane]
+		for _, s := range spans {
+			end[lane], s.next[lane] = end[lane]+s.next[lane], end[lane]
+		}
+		first[lane+1] = end[lane] + (end[lane]-first[lane])/8 // with room for some more
 	}
-	for i, cost := range m.cost {
-		a := Arc(i)
-		forth, back := m.halves[along(a)], m.halves[against(a)]
-		from, to := int(m.anchor[back.to]), int(m.anchor[forth.to])
-		if from == to {
-			continue
+	all := make(queue, first[count])
+	parallel.For(len(spans), 1, func(from, to int) {
+		for _, s := range spans[from:to] {
+			for h := along(s.from); h < along(s.to); h++ {
+				if lane := l.laneOf(h); lane >= 0 {
+					key := l.reduced(h)
+					all[s.next[lane]], s.least[lane] = queued{distance: key, item: h}, min(s.least[lane], key)
+					s.next[lane]++
+				}
+			}
 		}
-		key := cost + m.potential[back.to] - m.potential[forth.to]
-		if lane := from*hubs + to; key < l.bound[lane] && forth.room > 0 {
-			l.collect(lane, entry{key, along(a)})
+	})
+	l.least = spans[0].least
+	for lane := range count {
+		l.entries[lane] = all[first[lane]:end[lane]:first[lane+1]]
+		for _, s := range spans {
+			l.least[lane] = min(l.least[lane], s.least[lane])
 		}
-		if lane := to*hubs + from; back.room > 0 && -key < l.bound[lane] {
-			l.collect(lane, entry{-key, against(a)})
-		}
-	}
-	for lane := range l.entries {
-		l.arrange(lane)
 	}
 	m.meter.Spend(len(m.cost))
 	return l
 }
 
-// firstKeep grows with what there is to trade, since a lane that runs dry is dear to refill.
-func (m *minimizer) firstKeep() int {
-	const fewest, most = 8, 64
-	hubs, toTrade := len(m.hubs), 0
-	for _, v := range m.hubs {
-		toTrade += int(max(0, m.excess[v]))
-	}
-	return max(fewest, min(most, 2*toTrade/hubs, len(m.cost)/(2*hubs*hubs)))
-}
-
-// collect adds an entry out of order, and drops the dearer half of a full lane.
-func (l *lanes) collect(lane int, e entry) {
-	l.entries[lane] = append(l.entries[lane], e)
-	if list, keep := l.entries[lane], l.keep[lane]; len(list) == 2*keep {
-		slices.SortFunc(list, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
-		l.entries[lane], l.bound[lane] = list[:keep], list[keep-1].key
-	}
-}
-
-func (l *lanes) arrange(lane int) {
-	slices.SortFunc(l.entries[lane], func(a, b entry) int { return cmp.Compare(b.key, a.key) })
-	l.noteLeast(lane)
-}
-
-func (l *lanes) noteLeast(lane int) {
-	if list := l.entries[lane]; len(list) > 0 {
-		l.least[lane] = list[len(list)-1].key
-	} else {
-		l.least[lane] = l.bound[lane]
-	}
-}
-
 // laneOf returns the lane that a half belongs in, or -1.
 func (l *lanes) laneOf(h int32) int {
+	if l.halves[h].room <= 0 {
+		return -1
+	}
 	from, to := l.anchor[l.tail(h)], l.anchor[l.head(h)]
-	if from == to || l.halves[h].room <= 0 {
+	if from == to {
 		return -1
 	}
 	return int(from)*len(l.hubs) + int(to)
@@ -120,69 +104,37 @@ func (l *lanes) insert(h int32) int {
 	if lane < 0 {
 		return -1
 	}
-	e := entry{l.reduced(h), h}
-	if e.key >= l.bound[lane] {
+	// Its urgency has it tried before the first entries with the same key, which are likelier to be stale.
+	e := queued{distance: l.reduced(h), item: h, urgency: 1}
+	if l.isHeap[lane] {
+		l.entries[lane].push(e)
+	} else {
+		l.entries[lane] = append(l.entries[lane], e)
+	}
+	if e.distance >= l.least[lane] {
 		return -1
 	}
-	// After the entries with the same key, so that it is tried first. The cheap end of the list has to move anyway.
-	list := l.entries[lane]
-	at := len(list)
-	list = append(list, e)
-	for ; at > 0 && list[at-1].key < e.key; at-- {
-		list[at] = list[at-1]
-	}
-	list[at], l.entries[lane] = e, list
-	if e.key >= l.least[lane] {
-		return -1
-	}
-	l.least[lane] = e.key
+	l.least[lane] = e.distance
 	return lane
 }
 
 // cheapest returns a half of the lane whose key is its least. If there is none, it
-// corrects the least key of this and perhaps other lanes, and reports false.
+// corrects the least key, and reports false.
 func (l *lanes) cheapest(lane int) (half int32, ok bool) {
-	least := l.least[lane]
-	for list := l.entries[lane]; len(list) > 0; list = l.entries[lane] {
-		if e := list[len(list)-1]; l.laneOf(e.half) == lane && l.reduced(e.half) == e.key {
-			l.least[lane] = e.key
-			return e.half, e.key == least
+	least, entries := l.least[lane], &l.entries[lane]
+	if !l.isHeap[lane] {
+		l.isHeap[lane] = true
+		entries.order()
+		l.meter.Spend(len(*entries))
+	}
+	for ; len(*entries) > 0; entries.pop() {
+		if e := (*entries)[0]; l.laneOf(e.item) == lane && l.reduced(e.item) == e.distance {
+			l.least[lane] = e.distance
+			return e.item, e.distance == least
 		}
-		l.entries[lane] = list[:len(list)-1]
 	}
-	l.least[lane] = l.bound[lane]
-	if l.bound[lane] == least {
-		l.refill(lane)
-	}
+	l.least[lane] = endless
 	return 0, false
-}
-
-// refill collects the lanes from one hub again. The one that ran dry is likely to
-// again, so it gets far more entries, and the others a few more.
-func (l *lanes) refill(dry int) {
-	hub := dry / len(l.hubs)
-	first, end := hub*len(l.hubs), (hub+1)*len(l.hubs)
-	l.keep[dry] *= 8
-	for lane := first; lane < end; lane++ {
-		l.entries[lane], l.bound[lane] = l.entries[lane][:0], endless
-		l.keep[lane] = min(4*l.keep[lane], len(l.halves))
-	}
-	for v, anchor := range l.anchor {
-		if int(anchor) != hub {
-			continue
-		}
-		l.meter.Spend(len(l.usable(Vertex(v))))
-		for _, h := range l.usable(Vertex(v)) {
-			if to := int(l.anchor[l.head(h)]); to != hub && l.halves[h].room > 0 {
-				if key := l.reduced(h); key < l.bound[first+to] {
-					l.collect(first+to, entry{key, h})
-				}
-			}
-		}
-	}
-	for lane := first; lane < end; lane++ {
-		l.arrange(lane)
-	}
 }
 
 // tight reports whether a half has room and a reduced cost of zero.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -71,6 +72,18 @@ func (m *Meter) Aside(work func()) (steps int64) {
 	work()
 	steps, m.steps = m.steps-before, before
 	return steps
+}
+
+// fork returns a meter for work on another goroutine.
+func (m *Meter) fork() *Meter {
+	forked := *m
+	return &forked
+}
+
+// join takes over the work of a meter that was forked at so many steps.
+func (m *Meter) join(forked *Meter, start int64) {
+	m.err = cmp.Or(m.err, forked.err)
+	m.Spend(int(forked.steps - start))
 }
 
 // Within runs work with a budget of steps, and reports whether the work was left to

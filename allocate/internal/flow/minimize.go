@@ -13,6 +13,9 @@ var ErrOverflow = errors.New("the costs are too large to add up in 64 bits")
 // largestPotential leaves room to add up four potentials or shifts and a cost.
 const largestPotential = 1 << 60
 
+// arcsPerSpan are enough to be worth a goroutine.
+const arcsPerSpan = 1 << 15
+
 // CheckRange returns ErrOverflow unless Minimize can work with paths that have
 // so many arcs of up to that cost.
 func CheckRange(largestCost int64, costlyArcs int) error {
@@ -67,7 +70,7 @@ func (n *Network) MinimizeFrom(cost, guess []int64) []int64 {
 	m.startFromHubs()
 	const manyArcs = 1 << 12 // with fewer, there is little to trade however ties fall
 	s := &localSearch{minimizer: m, seen: make([]visit, m.Vertices()), weighsTies: n.Arcs() > manyArcs}
-	s.settleAll(m.hub, backward, forward)
+	s.settleParts()
 	if m.isBalanced() {
 		return m.potential
 	}
@@ -76,7 +79,7 @@ func (n *Network) MinimizeFrom(cost, guess []int64) []int64 {
 		m.trade(s.seen, s.round)
 	} else {
 		// Each excess ends at a deficit, and forward searches have less to look at.
-		s.settleAll(make([]bool, m.Vertices()), forward)
+		s.settleAll(make([]bool, m.Vertices()), 0, Vertex(m.Vertices()), forward)
 	}
 	if m.meter.err == nil && !m.isBalanced() {
 		return nil

@@ -3,6 +3,8 @@ package flow
 import (
 	"math"
 	"slices"
+
+	"github.com/muster/muster/allocate/internal/parallel"
 )
 
 // startFromHubs makes the flow agree with the hubs' potentials. It gives each other
@@ -10,8 +12,7 @@ import (
 // which leaves it a deficit. One pass is enough, since the arcs into a vertex come
 // before those out of it.
 func (m *minimizer) startFromHubs() {
-	// Each vertex has the tie of its own number, and further ones follow those.
-	priced, ties := slices.Clone(m.hub), make([]tie, len(m.hub), len(m.hub)+len(m.cost)/8)
+	priced := slices.Clone(m.hub)
 	for i, cost := range m.cost {
 		a := Arc(i)
 		forth, back := m.halves[along(a)], m.halves[against(a)]
@@ -22,10 +23,6 @@ func (m *minimizer) startFromHubs() {
 		way := m.potential[tail] + cost
 		if !priced[head] || way < m.potential[head] && !m.hub[head] {
 			m.potential[head], m.anchor[head], priced[head] = way, m.anchor[tail], true
-			ties[head] = tie{arc: a, tail: tail}
-		} else if way == m.potential[head] && !m.hub[head] {
-			ties = append(ties, ties[head])
-			ties[head] = tie{a, tail, int32(len(ties) - 1)}
 		}
 		if way < m.potential[head] {
 			m.saturate(along(a))
@@ -33,49 +30,81 @@ func (m *minimizer) startFromHubs() {
 			m.saturate(against(a))
 		}
 	}
-	for v, hub := range m.hub {
-		if !hub && priced[v] && m.excess[v] < 0 {
-			m.takeFromHub(Vertex(v), ties)
+	m.meter.Spend(len(m.cost))
+}
+
+// seams divides the vertices into runs that only hubs join. It returns where each starts, and the last one's end.
+func (n *Network) seams() []Vertex {
+	const mostRuns = 4 // more would each have too few parts to even out the hubs' ties
+	runs, vertices := min(mostRuns, int(n.Arcs())/arcsPerSpan), n.Vertices()
+	seams := []Vertex{0}
+	if runs > 1 && n.journal.depth == 0 {
+		farthest := make([]Vertex, vertices) // the last vertex that an arc joins each to
+		for a := range n.Arcs() {
+			if tail, head := n.Ends(a); !n.hub[tail] && !n.hub[head] {
+				farthest[min(tail, head)] = max(farthest[min(tail, head)], tail, head)
+			}
+		}
+		var joined Vertex
+		for v, last := range farthest {
+			if Vertex(v) > joined && v >= len(seams)*vertices/runs {
+				seams = append(seams, Vertex(v))
+			}
+			joined = max(joined, last)
 		}
 	}
-	m.meter.Spend(len(m.cost) + len(ties))
+	return append(seams, Vertex(vertices))
 }
 
-// A tie is one of the cheapest arcs into a vertex, in a list.
-type tie struct {
-	arc    Arc
-	tail   Vertex
-	before int32 // the index of the next, or 0
-}
-
-// takeFromHub does what settle would first, if all of a vertex's cheapest arcs come
-// straight from hubs. It spares a second look at the others, which lie far apart.
-func (m *minimizer) takeFromHub(v Vertex, ties []tie) {
-	best := ties[v]
-	for t := best; ; t = ties[t.before] {
-		if !m.hub[t.tail] {
-			return
-		}
-		if m.excess[t.tail] > m.excess[best.tail] {
-			best = t
-		}
-		if t.before == 0 {
-			break
-		}
+// settleParts balances every vertex but the hubs. It works between all seams at once: each run
+// writes only to its own vertices and arcs, and to its own share of the hubs' excess.
+func (s *localSearch) settleParts() {
+	seams := s.seams()
+	runs := len(seams) - 1
+	if runs == 1 {
+		s.settleAll(s.hub, 0, seams[1], backward, forward)
+		return
 	}
-	amount := min(-m.excess[v], int64(m.halves[along(best.arc)].room))
-	m.move(along(best.arc), int32(amount))
-	m.anchor[v] = m.anchor[best.tail]
+	for _, hub := range s.hubs {
+		s.used[hub] = s.first[hub+1] // so that no run reorders its halves
+	}
+	share := func(hub Vertex) int64 { return s.excess[hub] / int64(runs) }
+	settled := parallel.Map(runs, 1, func(run, _ int) *localSearch {
+		own, m, n := *s, *s.minimizer, *s.Network
+		own.minimizer, m.Network, n.excess, n.meter = &m, &n, make([]int64, len(s.excess)), n.meter.fork()
+		copy(n.excess[seams[run]:seams[run+1]], s.excess[seams[run]:])
+		for _, hub := range s.hubs {
+			n.excess[hub] = share(hub)
+		}
+		own.settleAll(s.hub, seams[run], seams[run+1], backward, forward)
+		return &own
+	})
+	start := s.meter.steps
+	for _, hub := range s.hubs {
+		s.excess[hub] -= int64(runs) * share(hub)
+	}
+	for run, own := range settled {
+		for v := seams[run]; v < seams[run+1]; v++ {
+			if !s.hub[v] {
+				s.excess[v] = own.excess[v]
+			}
+		}
+		for _, hub := range s.hubs {
+			s.excess[hub] += own.excess[hub]
+		}
+		s.round = max(s.round, own.round)
+		s.meter.join(own.meter, start)
+	}
 }
 
-// settleAll balances every vertex that is not open. An open one gives or takes
+// settleAll balances those of some vertices that are not open. An open one gives or takes
 // any amount at its present potential.
-func (s *localSearch) settleAll(open []bool, directions ...direction) {
+func (s *localSearch) settleAll(open []bool, from, to Vertex, directions ...direction) {
 	s.open = open
 	for _, d := range directions {
-		for v, isOpen := range open {
-			for !isOpen && d.sign*s.excess[v] > 0 {
-				if !s.settle(Vertex(v), d) {
+		for v := from; v < to; v++ {
+			for !open[v] && d.sign*s.excess[v] > 0 {
+				if !s.settle(v, d) {
 					return
 				}
 			}
@@ -167,14 +196,14 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 	}
 	s.round++
 	s.seen[start] = visit{round: s.round, by: -1}
-	s.queue, s.settled = append(s.queue[:0], queued{vertex: start}), s.settled[:0]
+	s.queue, s.settled = append(s.queue[:0], queued{item: start}), s.settled[:0]
 	for len(s.queue) > 0 && mayBeat(s.queue[0]) {
 		here := s.queue.pop()
-		if here.distance > s.seen[here.vertex].distance {
+		if here.distance > s.seen[here.item].distance {
 			continue
 		}
-		s.settled = append(s.settled, here.vertex)
-		if !s.meter.Spend(len(s.toSearch(here.vertex, d))) {
+		s.settled = append(s.settled, here.item)
+		if !s.meter.Spend(len(s.toSearch(here.item, d))) {
 			return -1, 0
 		}
 		for _, step := range s.steps(here, distance, d) {
@@ -217,12 +246,12 @@ type step struct {
 // beat the best way known. They lie far apart in memory, and a loop without a branch
 // lets the processor fetch many at once.
 func (s *localSearch) steps(from queued, within int64, d direction) []step {
-	leaving := s.toSearch(from.vertex, d)
+	leaving := s.toSearch(from.item, d)
 	s.buffer = slices.Grow(s.buffer[:0], len(leaving))
 	steps, kept := s.buffer[:len(leaving)], 0
 	halves, cost, potential, seen, round := s.halves, s.cost, s.potential, s.seen, s.round
 	// This is s.reduced with the fixed end taken out of the loop, which is faster.
-	start := from.distance + d.sign*potential[from.vertex]
+	start := from.distance + d.sign*potential[from.item]
 	for _, h := range leaving {
 		to, taken := halves[h].to, d.taken(h)
 		far := start + sign(taken)*cost[arcOf(h)] - d.sign*potential[to]

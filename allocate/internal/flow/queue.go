@@ -1,11 +1,11 @@
 package flow
 
-// A queue is a binary heap of vertices, the nearest first.
+// A queue is a binary heap of vertices or of halves, the nearest first.
 type queue []queued
 
 type queued struct {
 	distance int64
-	vertex   Vertex
+	item     int32
 	urgency  int32 // breaks ties, the highest first
 }
 
@@ -25,10 +25,25 @@ func (q *queue) push(item queued) {
 
 func (q *queue) pop() queued {
 	heap := *q
-	last := len(heap) - 1
-	top, item, i := heap[0], heap[last], 0
-	for child := 1; child < last; child = 2*i + 1 {
-		if child+1 < last && heap[child+1].before(heap[child]) {
+	top, last := heap[0], len(heap)-1
+	if *q = heap[:last]; last > 0 {
+		q.sink(0, heap[last])
+	}
+	return top
+}
+
+// order makes a heap of items in any order.
+func (q *queue) order() {
+	for i := len(*q)/2 - 1; i >= 0; i-- {
+		q.sink(i, (*q)[i])
+	}
+}
+
+// sink puts an item at or below a place whose children are heaps.
+func (q *queue) sink(i int, item queued) {
+	heap := *q
+	for child := 2*i + 1; child < len(heap); child = 2*i + 1 {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
 			child++
 		}
 		if !heap[child].before(item) {
@@ -37,6 +52,4 @@ func (q *queue) pop() queued {
 		heap[i], i = heap[child], child
 	}
 	heap[i] = item
-	*q = heap[:last]
-	return top
 }

@@ -1,6 +1,10 @@
 package flow
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/muster/muster/allocate/internal/parallel"
+)
 
 // A regrouping is a copy of a network in which the vertices and arcs of each part lie together,
 // and frozen arcs are left out. Callers add arcs hub by hub, but searches go part by part, and in
@@ -12,8 +16,8 @@ type regrouping struct {
 	*Network
 	cost   []int64
 	vertex []Vertex // for each of the original's, or -1 for a link
-	arcs   []Arc    // the original's, for each of its own
-	flow   []int32  // what each of those had above its lower bound at the start
+	arc    []Arc    // for each of the original's, or -1 if it is frozen or leads to a link
+	flow   []int32  // what each of its own arcs had above its lower bound at the start
 	feed   []Arc    // for each of the original's vertices, the arc into it if it is a link, or else -1
 }
 
@@ -24,7 +28,9 @@ func (n *Network) regrouped(cost []int64) *regrouping {
 	if n.Arcs() < fewestArcs {
 		return nil
 	}
-	part, _ := n.parts()
+	var part []Vertex
+	r := &regrouping{}
+	parallel.Do(func() { part, _ = n.parts() }, func() { r.feed = n.feeds() })
 	sizes := make([]int32, len(part))
 	for _, first := range part {
 		sizes[first]++
@@ -33,37 +39,51 @@ func (n *Network) regrouped(cost []int64) *regrouping {
 		return nil
 	}
 	// Hubs, and the arcs between them, come first.
-	r := &regrouping{vertex: slices.Repeat([]Vertex{-1}, n.Vertices()), feed: n.feeds()}
-	group := func(v Vertex) int32 {
-		if r.feed[v] >= 0 {
-			return -1
+	group := part
+	for v, hub := range n.hub {
+		if group[v] = (part[v] + 1) * int32(oneIf(!hub)); r.feed[v] >= 0 {
+			group[v] = -1
 		}
-		return (part[v] + 1) * int32(oneIf(!n.hub[v]))
 	}
-	r.arcs = byGroup(int(n.Arcs()), n.Vertices()+1, func(a Arc) int32 {
-		tail, head := n.Ends(a)
-		if n.frozen(a) || r.feed[head] >= 0 {
-			return -1
+	r.arc = make([]Arc, n.Arcs())
+	parallel.For(len(r.arc), arcsPerSpan, func(from, to int) {
+		for a := Arc(from); a < Arc(to); a++ {
+			tail, head := n.Ends(a)
+			if r.arc[a] = max(group[tail], group[head]); n.frozen(a) || group[head] < 0 {
+				r.arc[a] = -1
+			}
 		}
-		return max(group(tail), group(head))
 	})
-	r.Network, r.cost, r.flow = New(n.meter, len(r.arcs)), make([]int64, len(r.arcs)), make([]int32, len(r.arcs))
-	for _, v := range byGroup(n.Vertices(), n.Vertices()+1, group) {
-		r.vertex[v] = r.AddVertex(n.hub[v])
+	r.vertex = group
+	vertexEnds, arcEnds := placeByGroup(r.vertex, len(part)+1), placeByGroup(r.arc, len(part)+1)
+	r.copyOf(n, cost, vertexEnds[0], vertexEnds[len(part)], arcEnds[len(part)])
+	return r
+}
+
+// copyOf makes the network, once each vertex and arc has its place.
+func (r *regrouping) copyOf(n *Network, cost []int64, hubs, vertices Vertex, arcs Arc) {
+	r.Network, r.cost, r.flow = &Network{meter: n.meter}, make([]int64, arcs), make([]int32, arcs)
+	r.halves, r.hub = make([]half, 2*arcs), make([]bool, vertices)
+	for v := range hubs {
+		r.hub[v] = true
 	}
-	for i, a := range r.arcs {
-		forth, back := n.halves[along(a)], n.halves[against(a)]
-		r.cost[i] = cost[a]
-		if feed := r.feed[back.to]; feed >= 0 {
-			forth.room, back.room = min(forth.room, n.halves[along(feed)].room), min(back.room, n.halves[against(feed)].room)
-			back.to, r.cost[i] = n.tail(along(feed)), cost[a]+cost[feed]
+	parallel.For(len(r.arc), arcsPerSpan, func(from, to int) {
+		for a := Arc(from); a < Arc(to); a++ {
+			own := r.arc[a]
+			if own < 0 {
+				continue
+			}
+			forth, back, price := n.halves[along(a)], n.halves[against(a)], cost[a]
+			if feed := r.feed[back.to]; feed >= 0 {
+				forth.room, back.room = min(forth.room, n.halves[along(feed)].room), min(back.room, n.halves[against(feed)].room)
+				back.to, price = n.tail(along(feed)), price+cost[feed]
+			}
+			r.halves[along(own)], r.halves[against(own)] = half{r.vertex[forth.to], forth.room}, half{r.vertex[back.to], back.room}
+			r.cost[own], r.flow[own] = price, back.room
 		}
-		r.flow[i] = back.room
-		r.AddArc(r.vertex[back.to], r.vertex[forth.to], forth.room+back.room, back.room)
-	}
+	})
 	n.meter.Spend(int(n.Arcs()))
 	r.Finish()
-	return r
 }
 
 // feeds returns the arc into each link, and -1 for every other vertex.
@@ -85,25 +105,24 @@ func (n *Network) feeds() []Arc {
 	return feed
 }
 
-// byGroup returns the numbers below count, by a stable counting sort. It leaves out those of group -1.
-func byGroup(count, groups int, group func(int32) int32) []int32 {
-	groupOf, next := make([]int32, count), make([]int32, groups+2)
-	for i := range groupOf {
-		groupOf[i] = group(int32(i))
-		next[groupOf[i]+2]++
+// placeByGroup replaces the group of each item by its place in a stable counting sort, and returns
+// where each group ends. It leaves out those of group -1.
+func placeByGroup(items []int32, groups int) (ends []int32) {
+	next := make([]int32, groups+2)
+	for _, group := range items {
+		next[group+2]++
 	}
 	next[1] = 0
-	for g := range groups {
-		next[g+2] += next[g+1]
+	for group := range groups {
+		next[group+2] += next[group+1]
 	}
-	sorted := make([]int32, next[groups+1])
-	for i, g := range groupOf {
-		if g >= 0 {
-			sorted[next[g+1]] = int32(i)
-			next[g+1]++
+	for i, group := range items {
+		if group >= 0 {
+			items[i] = next[group+1]
+			next[group+1]++
 		}
 	}
-	return sorted
+	return next[1 : groups+1]
 }
 
 // minimize is [Network.Minimize] for the original.
@@ -121,8 +140,12 @@ func (r *regrouping) minimize(original *Network, cost, hint []int64) []int64 {
 			potential[v] = own[copied]
 		}
 	}
-	for i, a := range r.arcs {
-		more, tail := r.Flow(Arc(i))-r.flow[i], original.tail(along(a))
+	for a := range original.Arcs() {
+		copied := r.arc[a]
+		if copied < 0 {
+			continue
+		}
+		more, tail := r.halves[against(copied)].room-r.flow[copied], original.tail(along(a))
 		original.addFlow(a, more)
 		if feed := r.feed[tail]; feed >= 0 {
 			original.addFlow(feed, more)

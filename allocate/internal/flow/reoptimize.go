@@ -189,7 +189,7 @@ func (d *dual) nearest() (Vertex, bool) {
 		return v, true
 	}
 	top := d.queue.pop()
-	return top.vertex, top.distance == d.distance[top.vertex]
+	return top.item, top.distance == d.distance[top.item]
 }
 
 func (d *dual) scan(v Vertex) {
@@ -204,7 +204,7 @@ func (d *dual) scan(v Vertex) {
 			d.distance[there], d.level = far, append(d.level, there)
 		case far-here < unreachable && far < d.distance[there]:
 			d.distance[there] = far
-			d.queue.push(queued{distance: far, vertex: there})
+			d.queue.push(queued{distance: far, item: there})
 		}
 	}
 	d.meter.Spend(len(d.leaving(v)))
