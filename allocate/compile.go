@@ -103,34 +103,35 @@ func (c *compiled) offerNeed(r *role) engine.Need {
 }
 
 func (c *compiled) needOf(r *role, except *profile.Condition, withTaints bool) engine.Need {
-	mask := func(conditions []profile.Condition, others ...int) engine.Mask {
-		bits := append(make([]int, 0, len(conditions)+len(others)), others...)
+	numbered := func(conditions []profile.Condition, others ...int) engine.Conditions {
+		bits := append(make(engine.Conditions, 0, len(conditions)+len(others)), others...)
 		for _, condition := range conditions {
 			if except == nil || !condition.Equal(*except) {
 				bits = append(bits, c.matcher.Bit(condition))
 			}
 		}
-		return engine.NewMask(bits)
+		slices.Sort(bits)
+		return slices.Compact(bits)
 	}
 	var tolerance []int
 	if withTaints {
 		tolerance = []int{64*c.conditionWords() + r.tolerance}
 	}
-	need := engine.Need{All: mask(r.needs, tolerance...), Judge: engine.None}
-	// Favours take an index of the conditions, which pays only for many roles.
+	need := engine.Need{All: numbered(r.needs, tolerance...), Judge: engine.None}
+	// Favours take arcs of their own, which pays only for many roles.
 	const manyRoles = 256
 	need.MayFavour = len(c.roles) >= manyRoles && c.seats == nil && !c.plain && except == nil && len(r.Prefer) > 0 && len(r.keys()) == 0
 	if r.Judge != nil && except == nil { // a judge has not seen the nodes that fail the exception
 		need.Judge = slices.Index(c.judged, r)
 	}
 	for _, alternative := range r.AnyOf {
-		need.AnyOf = append(need.AnyOf, mask(alternative))
+		need.AnyOf = append(need.AnyOf, numbered(alternative))
 	}
 	for _, name := range r.neededKeys() {
 		need.Keys = append(need.Keys, c.keyIndex(name))
 	}
 	for i := 0; i < len(r.Prefer) && !c.plain; i++ {
-		need.Prefer = append(need.Prefer, engine.Preference{When: mask(r.Prefer[i].When), Weight: r.Prefer[i].Weight})
+		need.Prefer = append(need.Prefer, engine.Preference{When: numbered(r.Prefer[i].When), Weight: r.Prefer[i].Weight})
 	}
 	return need
 }
@@ -145,7 +146,7 @@ func (c *compiled) addRoles() error {
 		}
 		scanned := 0
 		for _, o := range fresh {
-			pairs, scanned = pairs+len(o.Classes), scanned+oneIf(o.Cost != nil)
+			pairs, scanned = pairs+len(o.Classes), scanned+oneIf(o.IsShared())
 		}
 		if pairs > c.Pairs {
 			return c.publicError(engine.ErrTooManyPairs)

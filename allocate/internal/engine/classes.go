@@ -32,11 +32,11 @@ type Classes struct {
 
 	// members lists the nodes of class c from first[c], in the order of ties.
 	members, first []int32
-	matches        [][]uint64
+	matches        []uint64 // a bitset for each condition
 	cost           []int64
+	dearest        int64 // the largest size of a cost
 	verdicts       [][]int64
 	offers         map[string]*Offers
-	meeters        map[int]*[64][]int32 // by word; see favours.go
 }
 
 // Members returns the nodes of a class, in the order of ties.
@@ -55,7 +55,7 @@ type Sorter struct {
 func NewSorter(nodes, words, keys, judges int) *Sorter {
 	return &Sorter{
 		words: words, keys: keys, judges: judges, rowOf: slices.Repeat([]int32{None}, nodes),
-		rows: rowSet{width: words + 2 + keys + judges, slots: make([]rowSlot, 256)},
+		rows: rowSet{width: words + 2 + keys + judges, most: nodes, slots: make([]rowSlot, 256)},
 	}
 }
 
@@ -76,18 +76,35 @@ func (s *Sorter) Add(node int32, f *Facts) {
 // classes by their first node in that order, and domains by their first class, so that
 // nothing later depends on the order of the input.
 func (s *Sorter) Classes(ties []int32) *Classes {
-	c := &Classes{offers: map[string]*Offers{}, meeters: map[int]*[64][]int32{}}
+	c := &Classes{offers: map[string]*Offers{}}
 	rowOfClass := s.group(c, ties)
-	c.matches, c.verdicts = columns[uint64](s.words, len(rowOfClass)), columns[int64](s.judges, len(rowOfClass))
-	c.cost, c.Previous = make([]int64, len(rowOfClass)), make([]int32, len(rowOfClass))
-	domains := columns[int32](s.keys, len(rowOfClass))
-	parallel.For(len(rowOfClass), pairsPerSpan/(4*s.rows.width), func(from, to int) {
-		for class := from; class < to; class++ {
-			row := scatter(s.rows.row(rowOfClass[class]), c.matches, class)
-			c.cost[class], c.Previous[class] = int64(row[0]), int32(row[1])
-			scatter(scatter(row[2:], domains, class), c.verdicts, class)
+	classes, blocks := len(rowOfClass), (len(rowOfClass)+63)/64
+	c.matches, c.verdicts = make([]uint64, 64*s.words*blocks), columns[int64](s.judges, classes)
+	c.cost, c.Previous = make([]int64, classes), make([]int32, classes)
+	domains := columns[int32](s.keys, classes)
+	parallel.For(blocks, pairsPerSpan/(4*64*s.rows.width), func(from, to int) {
+		for block := from; block < to; block++ {
+			rows := rowOfClass[64*block : min(64*block+64, classes)]
+			for i, n := range rows {
+				class, row := 64*block+i, s.rows.row(n)[s.words:]
+				c.cost[class], c.Previous[class] = int64(row[0]), int32(row[1])
+				scatter(scatter(row[2:], domains, class), c.verdicts, class)
+			}
+			for word := range s.words {
+				var square [64]uint64
+				for i, n := range rows {
+					square[i] = s.rows.row(n)[word]
+				}
+				transpose(&square)
+				for bit, meeters := range &square {
+					c.matches[(64*word+bit)*blocks+block] = meeters
+				}
+			}
 		}
 	})
+	for _, cost := range c.cost {
+		c.dearest = max(c.dearest, cost, -cost)
+	}
 	for _, column := range domains {
 		given := renumber(column)
 		c.Keys, c.Renumbered = append(c.Keys, Key{column, len(given)}), append(c.Renumbered, given)
@@ -137,7 +154,7 @@ func columns[T any](count, classes int) [][]T {
 }
 
 // scatter puts the first values of a row into one column each, and returns the rest.
-func scatter[T int32 | int64 | uint64](row []uint64, columns [][]T, class int) []uint64 {
+func scatter[T int32 | int64](row []uint64, columns [][]T, class int) []uint64 {
 	for k, column := range columns {
 		column[class] = T(row[k])
 	}
@@ -162,6 +179,7 @@ func renumber(domains []int32) (given []int32) {
 // for a row.
 type rowSet struct {
 	width int
+	most  int // rows
 	data  []uint64
 	count int32
 	slots []rowSlot // by hash, with linear probing; a power of two long
@@ -190,7 +208,7 @@ func (s *rowSet) add(row []uint64) int32 {
 	if 2*int(s.count) > len(s.slots) {
 		old := s.slots
 		s.slots = make([]rowSlot, 4*len(old))
-		s.data = slices.Grow(s.data, len(s.slots)/2*s.width-len(s.data)+s.width)
+		s.data = slices.Grow(s.data, min(len(s.slots)/2+1, s.most)*s.width-len(s.data))
 		for _, used := range old {
 			if used.row != 0 {
 				*s.find(used.hash, nil) = used

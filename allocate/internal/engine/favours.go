@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 )
 
@@ -23,47 +22,17 @@ const rarity = 64
 func (c *Classes) withoutFavours(need Need) (Need, []favour) {
 	var favours []favour
 	need.Prefer = slices.DeleteFunc(slices.Clone(need.Prefer), func(p Preference) bool {
-		classes, isRare := c.fewMeeting(p.When)
-		if !isRare || p.Weight <= 0 {
+		met := c.meeting(p.When)
+		if p.Weight <= 0 || rarity*met.count() > len(c.Size) {
 			return false
 		}
-		for _, class := range classes {
+		for _, class := range met.list() {
 			favours = append(favours, favour{class, p.Weight})
 		}
 		return true
 	})
 	slices.SortFunc(favours, func(a, b favour) int { return cmp.Compare(a.class, b.class) })
 	return need, favours
-}
-
-// fewMeeting returns the classes that meet a mask, if one of its conditions is rare.
-func (c *Classes) fewMeeting(mask Mask) (classes []int32, isRare bool) {
-	for _, word := range mask {
-		for rest := word.bits; rest != 0; rest &= rest - 1 {
-			if list := c.meetersOf(word.index)[bits.TrailingZeros64(rest)]; rarity*len(list) <= len(c.Size) {
-				return c.meeting(mask, slices.Clone(list)), true
-			}
-		}
-	}
-	return nil, false
-}
-
-// meetersOf lists the classes that meet each condition of one word, until they are too many to be rare.
-func (c *Classes) meetersOf(word int) *[64][]int32 {
-	if c.meeters[word] != nil {
-		return c.meeters[word]
-	}
-	lists, common := new([64][]int32), uint64(0)
-	for class, matches := range c.matches[word] {
-		for rest := matches &^ common; rest != 0; rest &= rest - 1 {
-			bit := bits.TrailingZeros64(rest)
-			if lists[bit] = append(lists[bit], int32(class)); rarity*len(lists[bit]) > len(c.Size) {
-				common |= 1 << bit
-			}
-		}
-	}
-	c.meeters[word] = lists
-	return lists
 }
 
 // favouring returns the offers with some favours, which must be in order of class.
@@ -89,27 +58,26 @@ func (o *Offers) favouring(favours []favour) *Offers {
 // shared returns the offers without their favours.
 func (o *Offers) shared() *Offers { return cmp.Or(o.base, o) }
 
-// costAt returns that of the offer with some index.
-func (o *Offers) costAt(e int) int64 {
-	if o.base == nil {
-		return o.Cost[e]
+func (o *Offers) favourOn(class int32) (discount int64) {
+	if at, found := slices.BinarySearchFunc(o.favours, class, func(f favour, class int32) int { return cmp.Compare(f.class, class) }); found {
+		return o.favours[at].discount
 	}
-	at, found := slices.BinarySearchFunc(o.favours, o.Classes[e], func(f favour, class int32) int { return cmp.Compare(f.class, class) })
-	if found {
-		return o.base.Cost[e] - o.favours[at].discount
-	}
-	return o.base.Cost[e]
+	return 0
 }
 
-// spelledOut returns the same offers with a Cost for each.
+// IsShared reports whether these are the offers of all roles with the same need, and have no favours.
+func (o *Offers) IsShared() bool { return o.base == nil }
+
+// spelledOut returns the same offers with their favours taken off their costs.
 func (o *Offers) spelledOut() *Offers {
 	if o.base == nil {
 		return o
 	}
 	all := o.none()
-	all.Classes, all.Cost = o.Classes, slices.Clone(o.base.Cost)
+	all.Classes, all.cost = o.Classes, make([]int64, len(o.Classes))
+	o.base.writeCosts(0, len(o.Classes), all.cost)
 	for _, f := range o.favours {
-		all.Cost[o.find(f.class)] -= f.discount
+		all.cost[o.find(f.class)] -= f.discount
 	}
 	return all
 }

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/muster/muster/allocate/internal/checked"
+	"github.com/muster/muster/allocate/internal/parallel"
 )
 
 // duals are the potentials of all objectives folded into one number, in which a unit of cost is 1.
@@ -59,7 +61,7 @@ func (s *shortlister) guess() duals {
 			_, potentials := n.optimize(false)
 			if q, fits := s.fold(n, potentials); fits {
 				s.expectsFit = len(s.Objectives) == 1 && q.ofCost != nil && s.Served == len(s.Tiers) && n.fillsAllSeats() &&
-					s.sum(s.AllRoles(), (*Role).most) <= int64(s.nodes())
+					s.sum(s.AllRoles(), (*Role).most) <= s.fleet
 				return q
 			}
 		}
@@ -87,20 +89,24 @@ func (s *shortlister) sample(scale int32) *Problem {
 	model.Size, model.Previous, model.Roles = sampled(s.Size, scale), sampled(s.Previous, scale), slices.Clone(s.Roles)
 	own := sampled(s.trees[0].offers.own, scale)
 	shrunk := func(members int32) int32 { return int32((int64(members) + int64(scale)/2) / int64(scale)) }
-	s.eachTree(func(t int, whole *Offers, scratch func() []int32) {
-		indexes, kept := scratch(), int32(0)
-		for e, class := range whole.Classes {
-			indexes[kept] = int32(e)
-			kept += oneIf(class&(scale-1) == 0)
-		}
-		offers := whole.at(indexes[:kept])
-		offers.own, offers.whole = own, nil
-		for e := range offers.Classes {
-			offers.Classes[e] /= scale
-		}
-		for _, r := range s.trees[t].roles {
-			role := s.Roles[r]
-			model.Roles[r] = Role{Held: shrunk(role.Held), Had: shrunk(role.Had), Count: shrunk(role.Count), Max: shrunk(role.Max), Offers: offers}
+	parallel.For(len(s.trees), pairsPerSpan/len(s.Size), func(from, to int) {
+		indexes := make([]int32, len(own)+1)
+		for _, t := range s.trees[from:to] {
+			// Each index is written, and the next overwrites it unless it is kept.
+			kept := int32(0)
+			for e, class := range t.offers.Classes {
+				indexes[kept] = int32(e)
+				kept += oneIf(class&(scale-1) == 0)
+			}
+			offers := t.offers.at(indexes[:kept])
+			offers.own, offers.whole = own, nil
+			for e := range offers.Classes {
+				offers.Classes[e] >>= bits.TrailingZeros32(uint32(scale))
+			}
+			for _, r := range t.roles {
+				role := s.Roles[r]
+				model.Roles[r] = Role{Held: shrunk(role.Held), Had: shrunk(role.Had), Count: shrunk(role.Count), Max: shrunk(role.Max), Offers: offers}
+			}
 		}
 	})
 	return &model

@@ -3,7 +3,6 @@ package engine
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/muster/muster/allocate/internal/flow"
 	"github.com/muster/muster/allocate/internal/parallel"
@@ -23,6 +22,7 @@ type shortlister struct {
 	*Problem
 	meter *flow.Meter
 	trees []*tree
+	fleet int64 // its nodes
 	// listed has for each tree the indexes of some of its offers, in rising order.
 	listed [][]int32
 	// expectsFit says that only the cost counts, and that every seat of a scale model was filled.
@@ -53,7 +53,7 @@ func (p *Problem) canShortlist() bool {
 // solveByShortlist reports false if it gave up, and the whole network must be built after all.
 func solveByShortlist(meter *flow.Meter, p *Problem, trees []*tree, prove bool) (Solution, bool) {
 	const mostRounds = 6 // two or three usually do
-	s := &shortlister{Problem: p, meter: meter, trees: trees, listed: make([][]int32, len(trees))}
+	s := &shortlister{Problem: p, meter: meter, trees: trees, fleet: int64(p.nodes()), listed: make([][]int32, len(trees))}
 	s.listHomes()
 	q := s.guess()
 	for range mostRounds {
@@ -123,35 +123,47 @@ func (s *shortlister) listHomes() {
 
 // proves reports whether no offer is better for its class than what the class has.
 func (s *shortlister) proves(q duals) bool {
-	gains := make([]bool, len(s.trees))
-	s.eachTree(func(t int, offers *Offers, _ func() []int32) {
-		dual, costs := q.roots[t], offers.Cost
-		for e, class := range offers.Classes {
-			if costs[e]+dual < q.classes[class] {
-				gains[t] = true
-				break
+	return !slices.Contains(sweep(s, func(gains *bool, b block) {
+		dual, costs, least := q.roots[b.tree], b.costs[:len(b.classes)], int64(0)
+		for e, class := range b.classes {
+			least = min(least, costs[e]+dual-q.classes[class])
+		}
+		*gains = *gains || least < 0
+	}), true)
+}
+
+// A block is some offers of one tree, from the one with the index first.
+type block struct {
+	tree, first int
+	classes     []int32
+	costs       []int64
+}
+
+// sweep visits every offer, a block at a time. It takes all trees through one run of classes before the
+// next, so that what is known of those stays in the cache. Spans of runs are swept at once, and
+// each has a result of its own.
+func sweep[T any](s *shortlister, visit func(result *T, b block)) []T {
+	const classesPerRun = 1 << 11
+	results := parallel.Map(len(s.Size), pairsPerSpan/len(s.trees), func(from, to int) (result T) {
+		next, room := make([]int, len(s.trees)), make([]int64, min(classesPerRun, to-from))
+		for t, tree := range s.trees {
+			next[t], _ = slices.BinarySearch(tree.offers.Classes, int32(from))
+		}
+		for ; from < to; from += classesPerRun {
+			for t, tree := range s.trees {
+				first, rest := next[t], tree.offers.Classes[next[t]:]
+				size, _ := slices.BinarySearch(rest[:min(len(rest), classesPerRun)], int32(min(from+classesPerRun, to)))
+				tree.offers.writeCosts(first, first+size, room)
+				visit(&result, block{t, first, rest[:size], room[:size]})
+				next[t] += size
 			}
 		}
+		return result
 	})
-	return !slices.Contains(gains, true)
-}
-
-// eachTree works on several trees at once. Scratch returns room for an index of each offer.
-func (s *shortlister) eachTree(work func(t int, offers *Offers, scratch func() []int32)) {
-	const spans = 4 // each has its own room
-	parallel.For(len(s.trees), max(4*pairsPerSpan/len(s.Size), len(s.trees)/spans), func(from, to int) {
-		scratch := sync.OnceValue(func() []int32 { return make([]int32, len(s.Size)) })
-		for t := from; t < to; t++ {
-			work(t, s.trees[t].offers, scratch)
-		}
-	})
-	s.spendOnEachOffer()
-}
-
-func (s *shortlister) spendOnEachOffer() {
 	for _, tree := range s.trees {
 		s.meter.Spend(len(tree.offers.Classes))
 	}
+	return results
 }
 
 // The key of an offer is its cost plus its root's dual, followed by some bits of a hash. Those
@@ -173,44 +185,57 @@ type favourites struct{ first, second int64 }
 
 func (s *shortlister) favourites(q duals) []favourites {
 	best := slices.Repeat([]favourites{{0, math.MaxInt64}}, len(s.Size))
-	parallel.For(len(best), pairsPerSpan/len(s.trees), func(from, to int) {
-		for t, tree := range s.trees {
-			first, _ := slices.BinarySearch(tree.offers.Classes, int32(from))
-			end, _ := slices.BinarySearch(tree.offers.Classes, int32(to))
-			dual, salt, costs := q.roots[t], salt(t), tree.offers.Cost[first:end]
-			for e, class := range tree.offers.Classes[first:end] {
-				key, was := key(costs[e], dual, class, salt), best[class]
-				best[class] = favourites{min(was.first, key), min(was.second, max(was.first, key))}
-			}
+	sweep(s, func(_ *struct{}, b block) {
+		dual, salt, costs := q.roots[b.tree], salt(b.tree), b.costs[:len(b.classes)]
+		for e, class := range b.classes {
+			key, was := key(costs[e], dual, class, salt), &best[class]
+			was.first, was.second = min(was.first, key), min(was.second, max(was.first, key))
 		}
 	})
-	s.spendOnEachOffer()
 	return best
 }
 
 // extend adds to each tree's list.
 func (s *shortlister) extend(q duals) {
-	const fewestOffers, offersPerSeat = 8, 2
-	best, nodes := s.favourites(q), int64(s.nodes())
-	s.eachTree(func(t int, offers *Offers, scratch func() []int32) {
-		dual, salt, classes, costs := q.roots[t], salt(t), offers.Classes, offers.Cost
-		var seats int64
-		for _, r := range s.trees[t].roles {
-			seats += int64(s.Roles[r].most())
-		}
-		wanted := fewestOffers + int(min(offersPerSeat*seats, nodes)*int64(len(s.Size))/nodes)
-		farthest := nthLeast(len(classes), wanted, func(e int) int64 {
-			return key(costs[e], dual, classes[e], salt) - best[classes[e]].first&^tieMask
+	best, farthest := s.favourites(q), make([]int64, len(s.trees))
+	for t, tree := range s.trees {
+		offers, dual, salt := tree.offers, q.roots[t], salt(t)
+		farthest[t] = nthLeast(len(offers.Classes), s.wanted(tree), func(e int) int64 {
+			return key(offers.costAt(e), dual, offers.Classes[e], salt) - best[offers.Classes[e]].first&^tieMask
 		})
-		// Each index is written, and the next overwrites it unless it is kept.
-		indexes, kept := scratch(), int32(0)
-		for e, class := range classes {
-			key := key(costs[e], dual, class, salt)
-			indexes[kept] = int32(e)
-			kept += oneIf(key <= best[class].second) | oneIf(key-best[class].first&^tieMask <= farthest)
+	}
+	type found struct {
+		ofTree [][]int32
+		room   []int32
+	}
+	spans := sweep(s, func(f *found, b block) {
+		if f.ofTree == nil {
+			f.ofTree = make([][]int32, len(s.trees))
 		}
-		s.listed[t] = union(s.listed[t], indexes[:kept])
+		f.room = slices.Grow(f.room[:0], len(b.classes))
+		dual, salt, costs, farthest := q.roots[b.tree], salt(b.tree), b.costs[:len(b.classes)], farthest[b.tree]
+		// Each index is written, and the next overwrites it unless it is kept.
+		indexes, kept := f.room[:len(b.classes)], int32(0)
+		for e, class := range b.classes {
+			key, best := key(costs[e], dual, class, salt), &best[class]
+			indexes[kept] = int32(b.first + e)
+			kept += oneIf(key <= max(best.second, best.first&^tieMask+farthest))
+		}
+		f.ofTree[b.tree] = append(f.ofTree[b.tree], indexes[:kept]...)
 	})
+	lists := make([][]int32, len(spans))
+	for t := range s.trees {
+		for k, f := range spans {
+			lists[k] = f.ofTree[t]
+		}
+		s.listed[t] = union(s.listed[t], slices.Concat(lists...))
+	}
+}
+
+// wanted returns how many offers a tree should have on its list.
+func (s *shortlister) wanted(t *tree) int {
+	const fewestOffers, offersPerSeat = 8, 2
+	return fewestOffers + int(min(offersPerSeat*s.sum(t.roles, (*Role).most), s.fleet)*int64(len(s.Size))/s.fleet)
 }
 
 // nthLeast estimates the nth least of some values from a sample of them, in which it
@@ -233,11 +258,14 @@ func nthLeast(count, n int, value func(int) int64) int64 {
 		}
 		least[at] = v
 	}
-	return least[hits-1]
+	return min(least[hits-1], math.MaxInt64/2) // which leaves room to add a key
 }
 
-// union merges two rising lists into a new one.
+// union merges two rising lists. It may return the second.
 func union(a, b []int32) []int32 {
+	if len(a) == 0 {
+		return slices.Clip(b)
+	}
 	both := make([]int32, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
 		next := min(a[0], b[0])

@@ -8,31 +8,14 @@ import (
 	"github.com/muster/muster/allocate/internal/parallel"
 )
 
-// A Mask is a set of conditions, as the bits that they have in [Facts.Matches].
-type Mask []maskWord
-
-type maskWord struct {
-	index int
-	bits  uint64
-}
-
-// NewMask returns the mask of some bits, which it sorts.
-func NewMask(bits []int) (m Mask) {
-	slices.Sort(bits)
-	for _, bit := range bits {
-		if len(m) == 0 || m[len(m)-1].index != bit/64 {
-			m = append(m, maskWord{index: bit / 64})
-		}
-		m[len(m)-1].bits |= 1 << (bit % 64)
-	}
-	return m
-}
+// Conditions are numbered as their bits in [Facts.Matches], and are in rising order.
+type Conditions []int
 
 // A Need is what a role asks of a node.
 type Need struct {
 	// A node must meet All, and one of AnyOf if there are any.
-	All   Mask
-	AnyOf []Mask
+	All   Conditions
+	AnyOf []Conditions
 	// It must have a domain for each of Keys.
 	Keys []int32
 	// Judge is the index of a verdict that must not be Refused, or None.
@@ -45,42 +28,41 @@ type Need struct {
 
 // A Preference takes its weight off the cost of a node that meets it.
 type Preference struct {
-	When   Mask
+	When   Conditions
 	Weight int64
 }
 
 // Offers are the classes that can take a role. Roles with the same need share them.
 type Offers struct {
-	// Classes is in rising order, and Cost has that of one node of each, unless there are favours.
+	// Classes is in rising order.
 	Classes []int32
-	Cost    []int64
+
+	// Unless there are favours, they have a cost each, or a rate that indexes discount; see offer_costs.go.
+	cost, discount []int64
+	rate           []uint8
 
 	base         *Offers // those without the favours, if there are any
 	favours      []favour
 	whole        *Offers // if these are a shortlist, all that the role has
 	own          []int64 // the cost of every class, before preferences and judges
-	dearest      int64   // the largest size of a cost
-	bestDiscount int64   // the most that is taken off a class's own cost
+	dearest      int64   // no cost is larger in size
+	bestDiscount int64   // no more is taken off a class's own cost
 }
 
 // Eligible returns the classes that meet a need, in rising order. It is the solver's
 // only test of who can take a role.
-func (c *Classes) Eligible(need Need) []int32 { return c.eligible(need, make([]int32, len(c.Size))) }
-
-// eligible takes scratch space for every class.
-func (c *Classes) eligible(need Need, scratch []int32) []int32 {
-	for class := range scratch {
-		scratch[class] = int32(class)
-	}
-	list := c.meeting(need.All, scratch)
+func (c *Classes) Eligible(need Need) []int32 {
+	met := c.meeting(need.All)
 	if len(need.AnyOf) > 0 {
-		var some []int32
-		for _, mask := range need.AnyOf {
-			some = append(some, c.meeting(mask, slices.Clone(list))...)
+		some := make(bitset, len(met))
+		for _, alternative := range need.AnyOf {
+			for w, word := range c.meeting(alternative) {
+				some[w] |= word & met[w]
+			}
 		}
-		slices.Sort(some)
-		list = slices.Compact(some)
+		met = some
 	}
+	list := met.list()
 	for _, key := range need.Keys {
 		domainOf := c.Keys[key].Domain
 		list = slices.DeleteFunc(list, func(class int32) bool { return domainOf[class] == None })
@@ -89,22 +71,10 @@ func (c *Classes) eligible(need Need, scratch []int32) []int32 {
 		verdicts := c.verdicts[need.Judge]
 		list = slices.DeleteFunc(list, func(class int32) bool { return verdicts[class] == Refused })
 	}
-	return slices.Clone(list)
-}
-
-// meeting filters a list in place.
-func (c *Classes) meeting(mask Mask, list []int32) []int32 {
-	for _, word := range mask {
-		// Each class is written, and the next overwrites it unless it lacks no bit. A
-		// branch would be mispredicted half the time.
-		kept, matches := int32(0), c.matches[word.index]
-		for _, class := range list {
-			list[kept] = class
-			kept += oneIf(word.bits&^matches[class] == 0)
-		}
-		list = list[:kept]
+	if len(list) < cap(list)/2 { // the limit on pairs counts only those that are left
+		return slices.Clone(list)
 	}
-	return list
+	return slices.Clip(list)
 }
 
 // Offers returns those for a need, and whether they are new rather than shared.
@@ -132,9 +102,8 @@ func (c *Classes) OffersOfEach(needs []Need) (all, fresh []*Offers) {
 		all = append(all, c.offers[key])
 	}
 	parallel.For(len(fresh), pairsPerSpan/max(1, len(c.Size)), func(from, to int) {
-		scratch := make([]int32, len(c.Size)*min(1, to-from))
 		for k := from; k < to; k++ {
-			fresh[k].Classes = c.eligible(unmet[k], scratch)
+			fresh[k].Classes = c.Eligible(unmet[k])
 			c.price(fresh[k], unmet[k])
 		}
 	})
@@ -147,52 +116,14 @@ func (c *Classes) OffersOfEach(needs []Need) (all, fresh []*Offers) {
 	return all, fresh
 }
 
-func (c *Classes) price(offers *Offers, need Need) {
-	costs, own := make([]int64, len(offers.Classes)), c.cost
-	offers.Cost = costs
-	if need.Judge != None {
-		for e, class := range offers.Classes {
-			offers.Cost[e] += c.verdicts[need.Judge][class]
-		}
-	}
-	for _, preference := range need.Prefer {
-		c.discount(offers, preference)
-	}
-	var dearest, bestDiscount int64
-	for e, class := range offers.Classes {
-		cost := costs[e] + own[class]
-		dearest, bestDiscount = max(dearest, cost, -cost), max(bestDiscount, -costs[e])
-		costs[e] = cost
-	}
-	offers.dearest, offers.bestDiscount = dearest, bestDiscount
-}
-
-func (c *Classes) discount(offers *Offers, p Preference) {
-	costs := offers.Cost
-	if len(p.When) == 1 { // nearly always, and twice as fast
-		wanted, matches := p.When[0].bits, c.matches[p.When[0].index]
-		for e, class := range offers.Classes {
-			costs[e] -= p.Weight * int64(oneIf(wanted&^matches[class] == 0))
-		}
-		return
-	}
-	for e, class := range offers.Classes {
-		var unmet uint64
-		for _, word := range p.When {
-			unmet |= word.bits &^ c.matches[word.index][class]
-		}
-		costs[e] -= p.Weight * int64(oneIf(unmet == 0))
-	}
-}
-
 // key is the same for needs that differ only in the order of their lists.
 func (need Need) key() string {
 	parts := make([]string, 0, 1+len(need.AnyOf)+len(need.Prefer))
-	add := func(kind byte, mask Mask, numbers ...int64) {
+	add := func(kind byte, conditions Conditions, numbers ...int64) {
 		part := append(make([]byte, 0, 64), kind)
-		part = binary.AppendVarint(part, int64(len(mask)))
-		for _, word := range mask {
-			part = binary.AppendUvarint(binary.AppendVarint(part, int64(word.index)), word.bits)
+		part = binary.AppendVarint(part, int64(len(conditions)))
+		for _, condition := range conditions {
+			part = binary.AppendVarint(part, int64(condition))
 		}
 		for _, number := range numbers {
 			part = binary.AppendVarint(part, number)
@@ -200,8 +131,8 @@ func (need Need) key() string {
 		parts = append(parts, string(part))
 	}
 	add('r', need.All, int64(need.Judge))
-	for _, mask := range need.AnyOf {
-		add('a', mask)
+	for _, alternative := range need.AnyOf {
+		add('a', alternative)
 	}
 	for _, key := range need.Keys {
 		add('k', nil, int64(key))
@@ -230,9 +161,19 @@ func (o *Offers) only(keep func(class int32) bool) *Offers {
 // at returns the offers with some indexes, as a shortlist.
 func (o *Offers) at(indexes []int32) *Offers {
 	some := o.none()
-	some.whole, some.Classes, some.Cost = o, make([]int32, len(indexes)), make([]int64, len(indexes))
+	some.whole, some.Classes = o, picked(o.Classes, indexes)
+	some.cost, some.rate, some.discount = picked(o.cost, indexes), picked(o.rate, indexes), o.discount
+	return some
+}
+
+// picked returns some items of a list, or nil if that is nil.
+func picked[T any](list []T, indexes []int32) []T {
+	if list == nil {
+		return nil
+	}
+	some := make([]T, len(indexes))
 	for i, e := range indexes {
-		some.Classes[i], some.Cost[i] = o.Classes[e], o.Cost[e]
+		some[i] = list[e]
 	}
 	return some
 }
@@ -243,17 +184,7 @@ func (o *Offers) none() *Offers {
 }
 
 func (o *Offers) add(class int32, cost int64) {
-	o.Classes, o.Cost = append(o.Classes, class), append(o.Cost, cost)
-}
-
-// Total returns the cost of some nodes.
-func (o *Offers) Total(allocations []Allocation) (cost int64) {
-	e := 0
-	for i := 0; i < len(allocations) && o.dearest > 0; i++ {
-		e = o.findFrom(e, allocations[i].Class)
-		cost += int64(allocations[i].Seats) * o.costAt(e)
-	}
-	return cost
+	o.Classes, o.cost = append(o.Classes, class), append(o.cost, cost)
 }
 
 // findFrom is find for a class that has an offer, which is likely to come soon after another.

@@ -207,7 +207,7 @@ func (d *residue) leastSeatCost(fewest, most []int32) (cost int64) {
 			continue
 		}
 		if _, known := cheapest[role.Offers]; !known {
-			cheapest[role.Offers] = slices.Min(role.Offers.Cost)
+			cheapest[role.Offers] = role.Offers.cheapest()
 		}
 		for _, i := range d.ofRole[r] {
 			a := d.allocations[i]

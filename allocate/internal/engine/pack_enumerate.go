@@ -75,7 +75,7 @@ func (n *enumerator) prepare() {
 		}
 	}
 	for i, r := range n.roles {
-		n.cheapest[i] = slices.Min(append([]int64{0}, n.Roles[r].Offers.Cost...))
+		n.cheapest[i] = min(0, n.Roles[r].Offers.cheapest())
 	}
 	n.findTwins()
 }

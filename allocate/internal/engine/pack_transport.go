@@ -128,7 +128,7 @@ func (t *transport) restateOffers() bool {
 			offers.own = free
 			for class, kind := range t.kinds {
 				if e := ofKinds.find(kind); e != None {
-					offers.add(int32(class), ofKinds.Cost[e])
+					offers.add(int32(class), ofKinds.costAt(int(e)))
 				}
 			}
 			if restated[ofKinds], added = offers, added+len(offers.Classes)-len(ofKinds.Classes); added > mostAdded {

@@ -30,7 +30,7 @@ func (Cost) price(n *network, costs *flow.Costs) bool {
 	}
 	for _, t := range n.trees {
 		if t.offers.dearest > 0 {
-			copy(n.linear(costs)[t.firstOffer:], t.offers.Cost)
+			t.offers.writeCosts(0, len(t.offers.Classes), n.linear(costs)[t.firstOffer:])
 		}
 	}
 	for r, role := range n.Roles {

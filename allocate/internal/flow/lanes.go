@@ -20,16 +20,16 @@ import (
 // A half's key is its reduced cost without the shifts. Shifts change all reduced costs
 // in a lane alike, so its order lasts.
 //
-// Invariants: each half of a lane is among its entries, and none has a key below its least. An entry
+// Invariants: each half of a lane is waiting or among its entries, and none has a key below its least. An entry
 // may be stale, because its half has lost its room or changed lanes; cheapest drops those as it meets them.
 type lanes struct {
 	*minimizer
 	shift []int64 // of each hub, still to be added to the potentials of its vertices
 
-	// These have an element for each pair of hubs. Most lanes are never taken, so
-	// their entries become a heap only when one is asked for.
+	// These have an element for each pair of hubs. Most lanes are never taken, so the halves that
+	// a lane starts with wait, and join its entries when one is first asked for.
 	entries []queue
-	isHeap  []bool
+	waiting [][]int32
 	least   []int64
 }
 
@@ -37,8 +37,9 @@ const endless = math.MaxInt64
 
 // newLanes is a counting sort of the halves by lane, in which spans of arcs are counted and placed at once.
 func newLanes(m *minimizer) *lanes {
-	count := len(m.hubs) * len(m.hubs)
-	l := &lanes{minimizer: m, shift: make([]int64, len(m.hubs)), entries: make([]queue, count), isHeap: make([]bool, count)}
+	hubs := len(m.hubs)
+	count := hubs * hubs
+	l := &lanes{minimizer: m, shift: make([]int64, hubs), entries: make([]queue, count), waiting: make([][]int32, count)}
 	type span struct {
 		from, to Arc
 		next     []int32 // first the size of its part of each lane, and then the place of its next entry
@@ -47,36 +48,49 @@ func newLanes(m *minimizer) *lanes {
 	const arcsPerLane = 8 // so that a span's counts take less room than its entries
 	spans := parallel.Map(len(m.cost), max(arcsPerSpan, arcsPerLane*count), func(from, to int) span {
 		s := span{Arc(from), Arc(to), make([]int32, count), slices.Repeat([]int64{endless}, count)}
-		for h := along(s.from); h < along(s.to); h++ {
-			if lane := l.laneOf(h); lane >= 0 {
-				s.next[lane]++
+		for a := s.from; a < s.to; a++ {
+			forth, back := m.halves[along(a)], m.halves[against(a)]
+			if from, to := int(m.anchor[back.to]), int(m.anchor[forth.to]); from != to {
+				s.next[from*hubs+to] += int32(oneIf(forth.room > 0))
+				s.next[to*hubs+from] += int32(oneIf(back.room > 0))
 			}
 		}
 		return s
 	})
-	first, end := make([]int32, count+1), make([]int32, count)
+	first := make([]int32, count+1)
 	for lane := range count {
-		end[lane] = first[lane]
+		end := first[lane]
 		for _, s := range spans {
-			end[lane], s.next[lane] = end[lane]+s.next[lane], end[lane]
+			end, s.next[lane] = end+s.next[lane], end
 		}
-		first[lane+1] = end[lane] + (end[lane]-first[lane])/8 // with room for some more
+		first[lane+1] = end
 	}
-	all := make(queue, first[count])
+	all := make([]int32, first[count])
 	parallel.For(len(spans), 1, func(from, to int) {
 		for _, s := range spans[from:to] {
-			for h := along(s.from); h < along(s.to); h++ {
-				if lane := l.laneOf(h); lane >= 0 {
-					key := l.reduced(h)
-					all[s.next[lane]], s.least[lane] = queued{distance: key, item: h}, min(s.least[lane], key)
-					s.next[lane]++
+			place := func(lane int, key int64, h int32) {
+				all[s.next[lane]], s.least[lane] = h, min(s.least[lane], key)
+				s.next[lane]++
+			}
+			for a := s.from; a < s.to; a++ {
+				forth, back := m.halves[along(a)], m.halves[against(a)]
+				from, to := int(m.anchor[back.to]), int(m.anchor[forth.to])
+				if from == to {
+					continue
+				}
+				key := m.cost[a] + m.potential[back.to] - m.potential[forth.to]
+				if forth.room > 0 {
+					place(from*hubs+to, key, along(a))
+				}
+				if back.room > 0 {
+					place(to*hubs+from, -key, against(a))
 				}
 			}
 		}
 	})
 	l.least = spans[0].least
 	for lane := range count {
-		l.entries[lane] = all[first[lane]:end[lane]:first[lane+1]]
+		l.waiting[lane] = all[first[lane]:first[lane+1]]
 		for _, s := range spans {
 			l.least[lane] = min(l.least[lane], s.least[lane])
 		}
@@ -106,11 +120,7 @@ func (l *lanes) insert(h int32) int {
 	}
 	// Its urgency has it tried before the first entries with the same key, which are likelier to be stale.
 	e := queued{distance: l.reduced(h), item: h, urgency: 1}
-	if l.isHeap[lane] {
-		l.entries[lane].push(e)
-	} else {
-		l.entries[lane] = append(l.entries[lane], e)
-	}
+	l.entries[lane].push(e)
 	if e.distance >= l.least[lane] {
 		return -1
 	}
@@ -122,10 +132,15 @@ func (l *lanes) insert(h int32) int {
 // corrects the least key, and reports false.
 func (l *lanes) cheapest(lane int) (half int32, ok bool) {
 	least, entries := l.least[lane], &l.entries[lane]
-	if !l.isHeap[lane] {
-		l.isHeap[lane] = true
+	if waiting := l.waiting[lane]; waiting != nil {
+		*entries, l.waiting[lane] = slices.Grow(*entries, len(waiting)), nil
+		for _, h := range waiting {
+			if l.laneOf(h) == lane {
+				*entries = append(*entries, queued{distance: l.reduced(h), item: h})
+			}
+		}
 		entries.order()
-		l.meter.Spend(len(*entries))
+		l.meter.Spend(len(waiting))
 	}
 	for ; len(*entries) > 0; entries.pop() {
 		if e := (*entries)[0]; l.laneOf(e.item) == lane && l.reduced(e.item) == e.distance {

@@ -4,9 +4,15 @@ package radix
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/muster/muster/allocate/internal/parallel"
 )
+
+// entriesPerSpan are enough to be worth a goroutine.
+const entriesPerSpan = 1 << 13
 
 type entry struct {
 	key    uint64
@@ -61,13 +67,16 @@ func sortFrom(depth int, names []string, entries, spare []entry) {
 		}
 		return
 	}
-	depth = sharedPrefix(depth, names, entries)
-	for i, e := range entries {
-		var next [8]byte
-		name := names[e.index]
-		copy(next[:], name[min(depth, len(name)):])
-		entries[i].key = binary.BigEndian.Uint64(next[:])
-	}
+	first := names[entries[0].index]
+	depth = slices.Min(parallel.Map(len(entries), entriesPerSpan, func(from, to int) int { return sharedPrefix(depth, first, names, entries[from:to]) }))
+	parallel.For(len(entries), entriesPerSpan, func(from, to int) {
+		for i := from; i < to; i++ {
+			var next [8]byte
+			name := names[entries[i].index]
+			copy(next[:], name[min(depth, len(name)):])
+			entries[i].key = binary.BigEndian.Uint64(next[:])
+		}
+	})
 	sortByKey(entries, spare)
 	for len(entries) > 0 {
 		n := 1
@@ -81,9 +90,8 @@ func sortFrom(depth int, names []string, entries, spare []entry) {
 	}
 }
 
-// sharedPrefix returns how far all the names agree, given that they do to depth.
-func sharedPrefix(depth int, names []string, entries []entry) int {
-	first := names[entries[0].index]
+// sharedPrefix returns how far all the names agree with a first one, given that they do to depth.
+func sharedPrefix(depth int, first string, names []string, entries []entry) int {
 	shared := len(first)
 	for _, e := range entries {
 		name := names[e.index]
@@ -99,32 +107,51 @@ func sharedPrefix(depth int, names []string, entries []entry) int {
 	return shared
 }
 
-// sortByKey is a stable radix sort that skips the bytes on which all keys agree.
+// sortByKey is a stable radix sort that skips the bytes on which all keys agree. It first splits a long
+// list by its highest byte. The parts fit the processor's cache better, and can be sorted at once.
 func sortByKey(entries, spare []entry) {
 	var differs uint64
 	for _, e := range entries {
 		differs |= e.key ^ entries[0].key
 	}
 	from, to := entries, spare[:len(entries)]
-	for shift := 0; shift < 64; shift += 8 {
-		if byte(differs>>shift) == 0 {
-			continue
+	if len(entries) < 2*entriesPerSpan || differs == 0 {
+		for shift := 0; shift < 64; shift += 8 {
+			if byte(differs>>shift) != 0 {
+				sortByByte(from, to, shift)
+				from, to = to, from
+			}
 		}
-		var next [256]int32
-		for _, e := range from {
-			next[byte(e.key>>shift)]++
-		}
-		var start int32
-		for digit, count := range next {
-			next[digit] = start
-			start += count
-		}
-		for _, e := range from {
-			digit := byte(e.key >> shift)
-			to[next[digit]] = e
-			next[digit]++
-		}
-		from, to = to, from
+		copy(entries, from)
+		return
 	}
-	copy(entries, from)
+	ends := sortByByte(from, to, (bits.Len64(differs)-1)&^7)
+	parallel.For(len(entries), entriesPerSpan, func(first, last int) {
+		start := 0
+		for _, end := range ends {
+			if first <= start && start < min(last, end) {
+				sortByKey(to[start:end], from[start:end])
+				copy(from[start:end], to[start:end])
+			}
+			start = end
+		}
+	})
+}
+
+// sortByByte is a counting sort into another list. It returns where each value of the byte ends.
+func sortByByte(from, to []entry, shift int) (ends [256]int) {
+	for _, e := range from {
+		ends[byte(e.key>>shift)]++
+	}
+	start := 0
+	for digit, count := range ends {
+		ends[digit] = start
+		start += count
+	}
+	for _, e := range from {
+		digit := byte(e.key >> shift)
+		to[ends[digit]] = e
+		ends[digit]++
+	}
+	return ends
 }

@@ -2,6 +2,8 @@ package radix_test
 
 import (
 	"cmp"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -56,4 +58,17 @@ func TestOfNumbersAgreesWithComparing(t *testing.T) {
 			t.Fatalf("got %v, want %v", radix.OfNumbers(keys), want)
 		}
 	})
+}
+
+func TestALongListAgreesWithComparing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	names := make([]string, 50_000)
+	for i := range names {
+		// Most share their first byte, so that a part is long enough to be split again.
+		names[i] = fmt.Sprintf("rack-%c/node-%d", "aaaab"[rng.IntN(5)], rng.IntN(40_000))
+	}
+	sorted, repeats := radix.OfStrings(names)
+	if wantSorted, wantRepeats := byComparing(names); !slices.Equal(sorted, wantSorted) || !slices.Equal(repeats, wantRepeats) {
+		t.Fatal("the orders differ")
+	}
 }

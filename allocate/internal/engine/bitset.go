@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// A bitset has a bit for each class.
+type bitset []uint64
+
+func (b bitset) has(class int32) int64 { return int64(b[class>>6] >> (class & 63) & 1) }
+
+func (b bitset) count() (classes int) {
+	for _, word := range b {
+		classes += bits.OnesCount64(word)
+	}
+	return classes
+}
+
+// list returns the classes in rising order.
+func (b bitset) list() []int32 {
+	classes, next := make([]int32, b.count()), 0
+	for w, word := range b {
+		for ; word != 0; word &= word - 1 {
+			classes[next] = int32(w<<6 + bits.TrailingZeros64(word))
+			next++
+		}
+	}
+	return classes
+}
+
+// transpose swaps bit j of word i with bit i of word j. It swaps the two quarters off the diagonal, and
+// then does the same within each quarter.
+func transpose(square *[64]uint64) {
+	for half, low := 32, uint64(1<<32-1); half > 0; half, low = half/2, low^low<<(half/2) {
+		for i := 0; i < 64; i = (i + half + 1) &^ half {
+			differ := (square[i]>>half ^ square[(i+half)&63]) & low
+			square[i] ^= differ << half
+			square[(i+half)&63] ^= differ
+		}
+	}
+}
+
+// meeters returns the classes that meet one condition.
+func (c *Classes) meeters(condition int) bitset {
+	words := (len(c.Size) + 63) / 64
+	return c.matches[condition*words:][:words]
+}
+
+// meeting returns the classes that meet all of some conditions. The caller must not change them.
+func (c *Classes) meeting(conditions Conditions) bitset {
+	if len(conditions) == 1 {
+		return c.meeters(conditions[0])
+	}
+	met := slices.Repeat(bitset{1<<64 - 1}, (len(c.Size)+63)/64)
+	if rest := len(c.Size) % 64; rest > 0 {
+		met[len(met)-1] = 1<<rest - 1
+	}
+	for _, condition := range conditions {
+		for w, word := range c.meeters(condition) {
+			met[w] &= word
+		}
+	}
+	return met
+}
