@@ -151,8 +151,10 @@ func sweep[T any](s *shortlister, visit func(result *T, b block)) []T {
 		}
 		for ; from < to; from += classesPerRun {
 			for t, tree := range s.trees {
-				first, rest := next[t], tree.offers.Classes[next[t]:]
-				size, _ := slices.BinarySearch(rest[:min(len(rest), classesPerRun)], int32(min(from+classesPerRun, to)))
+				first, rest, size := next[t], tree.offers.Classes[next[t]:], 0
+				for end := int32(min(from+classesPerRun, to)); size < len(rest) && rest[size] < end; {
+					size++
+				}
 				tree.offers.writeCosts(first, first+size, room)
 				visit(&result, block{t, first, rest[:size], room[:size]})
 				next[t] += size

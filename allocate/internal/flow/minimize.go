@@ -59,7 +59,7 @@ func (n *Network) Minimize(cost, hint []int64) []int64 {
 // The hubs may need a repair beforehand. It then returns nil if no flow lies within the bounds,
 // and the network is of no further use.
 func (n *Network) MinimizeFrom(cost, guess []int64) []int64 {
-	m := &minimizer{Network: n, cost: cost, potential: guess, anchor: make([]int32, n.Vertices())}
+	m := &minimizer{Network: n, cost: cost, potential: guess, anchor: make([]int32, n.Vertices()), seen: make([]visit, n.Vertices())}
 	defer clear(n.excess) // which is not zero if the meter stopped the work
 	for v, hub := range n.hub {
 		if hub {
@@ -68,18 +68,16 @@ func (n *Network) MinimizeFrom(cost, guess []int64) []int64 {
 		}
 	}
 	m.startFromHubs()
-	const manyArcs = 1 << 12 // with fewer, there is little to trade however ties fall
-	s := &localSearch{minimizer: m, seen: make([]visit, m.Vertices()), weighsTies: n.Arcs() > manyArcs}
-	s.settleParts()
+	m.settleParts()
 	if m.isBalanced() {
 		return m.potential
 	}
 	// Lanes take memory and time for each pair of hubs.
 	if pairs := len(m.hubs) * len(m.hubs); pairs <= max(len(cost)/8, 1<<16) {
-		m.trade(s.seen, s.round)
+		m.trade()
 	} else {
 		// Each excess ends at a deficit, and forward searches have less to look at.
-		s.settleAll(make([]bool, m.Vertices()), 0, Vertex(m.Vertices()), forward)
+		m.newLocalSearch(m.meter).settleAll(0, Vertex(m.Vertices()), forward)
 	}
 	if m.meter.err == nil && !m.isBalanced() {
 		return nil
@@ -99,12 +97,22 @@ type minimizer struct {
 
 	hubs   []Vertex
 	anchor []int32 // for each vertex, an index in hubs; see lanes
+
+	// A search has seen a vertex if its visit is of the search's round. No visit's is above round.
+	seen  []visit
+	round int32
+}
+
+type visit struct {
+	distance int64
+	round    int32
+	by       int32 // the half that the search came along
 }
 
 // checked stops the work if a potential has grown too large.
-func (n *Network) checked(potential int64) int64 {
-	if max(potential, -potential) > largestPotential && n.meter.err == nil {
-		n.meter.err = ErrOverflow
+func (m *Meter) checked(potential int64) int64 {
+	if max(potential, -potential) > largestPotential && m.err == nil {
+		m.err = ErrOverflow
 	}
 	return potential
 }

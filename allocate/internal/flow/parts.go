@@ -56,60 +56,72 @@ func (n *Network) seams() []Vertex {
 	return append(seams, Vertex(vertices))
 }
 
-// settleParts balances every vertex but the hubs. It works between all seams at once: each run
+// settleParts balances every vertex but the hubs. It works between all seams at once: each search
 // writes only to its own vertices and arcs, and to its own share of the hubs' excess.
-func (s *localSearch) settleParts() {
-	seams := s.seams()
-	runs := len(seams) - 1
-	if runs == 1 {
-		s.settleAll(s.hub, 0, seams[1], backward, forward)
-		return
+func (m *minimizer) settleParts() {
+	seams := m.seams()
+	runs, start := len(seams)-1, m.meter.steps
+	for i := 0; i < len(m.hubs) && runs > 1; i++ {
+		m.used[m.hubs[i]] = m.first[m.hubs[i]+1] // so that no search reorders its halves
 	}
-	for _, hub := range s.hubs {
-		s.used[hub] = s.first[hub+1] // so that no run reorders its halves
-	}
-	share := func(hub Vertex) int64 { return s.excess[hub] / int64(runs) }
-	settled := parallel.Map(runs, 1, func(run, _ int) *localSearch {
-		own, m, n := *s, *s.minimizer, *s.Network
-		own.minimizer, m.Network, n.excess, n.meter = &m, &n, make([]int64, len(s.excess)), n.meter.fork()
-		copy(n.excess[seams[run]:seams[run+1]], s.excess[seams[run]:])
-		for _, hub := range s.hubs {
-			n.excess[hub] = share(hub)
+	searches := parallel.Map(runs, 1, func(run, _ int) *localSearch {
+		s := m.newLocalSearch(m.meter.fork())
+		s.share = make([]int64, len(m.hubs))
+		for k, hub := range m.hubs {
+			s.share[k] = m.excess[hub] / int64(runs)
 		}
-		own.settleAll(s.hub, seams[run], seams[run+1], backward, forward)
-		return &own
+		s.settleAll(seams[run], seams[run+1], backward, forward)
+		return s
 	})
-	start := s.meter.steps
-	for _, hub := range s.hubs {
-		s.excess[hub] -= int64(runs) * share(hub)
+	for _, hub := range m.hubs {
+		m.excess[hub] %= int64(runs)
 	}
-	for run, own := range settled {
-		for v := seams[run]; v < seams[run+1]; v++ {
-			if !s.hub[v] {
-				s.excess[v] = own.excess[v]
-			}
+	for _, s := range searches {
+		for k, hub := range m.hubs {
+			m.excess[hub] += s.share[k]
 		}
-		for _, hub := range s.hubs {
-			s.excess[hub] += own.excess[hub]
-		}
-		s.round = max(s.round, own.round)
-		s.meter.join(own.meter, start)
+		m.round = max(m.round, s.round)
+		m.meter.join(s.meter, start)
 	}
 }
 
-// settleAll balances those of some vertices that are not open. An open one gives or takes
-// any amount at its present potential.
-func (s *localSearch) settleAll(open []bool, from, to Vertex, directions ...direction) {
-	s.open = open
+// settleAll balances those of some vertices that are not open.
+func (s *localSearch) settleAll(from, to Vertex, directions ...direction) {
 	for _, d := range directions {
 		for v := from; v < to; v++ {
-			for !open[v] && d.sign*s.excess[v] > 0 {
-				if !s.settle(v, d) {
+			for !s.isOpen(v) && d.sign*s.excess[v] > 0 {
+				if !(d == backward && s.takeFromHub(v)) && !s.settle(v, d) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// takeFromHub is a quick settle for a vertex whose tight halves all come straight from open hubs. It
+// reports false for any other.
+func (s *localSearch) takeFromHub(v Vertex) bool {
+	best, most := int32(-1), int64(math.MinInt64)
+	for _, h := range s.leaving(v) {
+		from, taken := s.head(h), opposite(h)
+		if s.halves[taken].room == 0 || sign(taken)*s.cost[arcOf(h)]+s.potential[from] != s.potential[v] {
+			continue
+		}
+		if !s.isOpen(from) {
+			return false
+		}
+		if offered := s.share[s.anchor[from]]; offered > most {
+			best, most = taken, offered
+		}
+	}
+	if best < 0 || !s.meter.Spend(len(s.leaving(v))) {
+		return false
+	}
+	amount := min(-s.excess[v], int64(s.halves[best].room))
+	s.push(best, int32(amount))
+	s.anchor[v] = s.anchor[s.tail(best)]
+	s.excess[v], s.share[s.anchor[v]] = s.excess[v]+amount, most-amount
+	return true
 }
 
 // A direction lets one search serve both ways: forward from an excess, the way that
@@ -139,9 +151,11 @@ func (g *graph) toSearch(v Vertex, d direction) []int32 {
 // A localSearch is Dijkstra's, from one vertex to the nearest that can balance it.
 type localSearch struct {
 	*minimizer
-	open    []bool
-	seen    []visit
-	round   int64
+	meter *Meter
+	// share, if set, has the search's part of each hub's excess, and the hubs are then open: each
+	// gives or takes any amount at its present potential.
+	share   []int64
+	round   int32
 	queue   queue
 	settled []Vertex
 	buffer  []step
@@ -149,10 +163,18 @@ type localSearch struct {
 	weighsTies bool
 }
 
-type visit struct {
-	distance int64
-	round    int64
-	by       int32 // the half that the search came along
+func (m *minimizer) newLocalSearch(meter *Meter) *localSearch {
+	const manyArcs = 1 << 12 // with fewer, there is little to trade however ties fall
+	return &localSearch{minimizer: m, meter: meter, round: m.round, weighsTies: m.Arcs() > manyArcs}
+}
+
+func (s *localSearch) isOpen(v Vertex) bool { return s.share != nil && s.hub[v] }
+
+func (s *localSearch) excessOf(v Vertex) *int64 {
+	if s.isOpen(v) {
+		return &s.share[s.anchor[v]]
+	}
+	return &s.excess[v]
 }
 
 // settle moves what it can along the cheapest path, and reports whether to go on.
@@ -164,13 +186,13 @@ func (s *localSearch) settle(start Vertex, d direction) bool {
 	end := s.head(exit)
 	for _, v := range s.settled {
 		// This makes the path tight, and leaves no reduced cost negative.
-		s.potential[v] = s.checked(s.potential[v] - d.sign*(distance-s.seen[v].distance))
+		s.potential[v] = s.meter.checked(s.potential[v] - d.sign*(distance-s.seen[v].distance))
 		if s.seen[v].distance < distance || !s.weighsTies {
 			s.anchor[v] = s.anchor[end]
 		}
 	}
 	amount := d.sign * s.excess[start]
-	if !s.open[end] {
+	if !s.isOpen(end) {
 		amount = min(amount, -d.sign*s.excess[end])
 	}
 	for h := exit; h >= 0; h = s.seen[s.tail(h)].by {
@@ -181,7 +203,7 @@ func (s *localSearch) settle(start Vertex, d direction) bool {
 		s.anchor[s.tail(h)] = s.anchor[end]
 	}
 	s.excess[start] -= d.sign * amount
-	s.excess[end] += d.sign * amount
+	*s.excessOf(end) += d.sign * amount
 	return true
 }
 
@@ -211,7 +233,7 @@ func (s *localSearch) nearestExit(start Vertex, d direction) (exit int32, distan
 			if far > distance {
 				continue
 			}
-			if wants := -d.sign * s.excess[there]; s.open[there] || wants > 0 {
+			if wants := -d.sign * *s.excessOf(there); s.isOpen(there) || wants > 0 {
 				if far < distance || wants > need {
 					exit, distance, need = h, far, wants
 				}
@@ -232,7 +254,7 @@ func (s *localSearch) urgency(v Vertex, d direction) int32 {
 	if d == forward || !s.weighsTies || len(s.settled) >= mostSettledForTies {
 		return math.MinInt32
 	}
-	return int32(s.excess[s.hubs[s.anchor[v]]])
+	return int32(s.share[s.anchor[v]])
 }
 
 // A step is a half that a search can take, with the distance that it then has come.

@@ -176,7 +176,7 @@ func (d *dual) movePotentials() {
 	}
 	atSink := d.potential[d.sink] + min(d.distance[d.sink], farthest)
 	for v, distance := range d.distance {
-		d.potential[v] = d.checked(d.potential[v] + min(distance, farthest) - atSink)
+		d.potential[v] = d.meter.checked(d.potential[v] + min(distance, farthest) - atSink)
 	}
 	d.meter.Spend(2 * len(d.distance))
 }

@@ -37,16 +37,14 @@ type trader struct {
 	hops     []int64
 	hopQueue []int
 
-	seen    []visit
-	round   int64
 	visited []Vertex
 	path    []int32
 }
 
-func (m *minimizer) trade(seen []visit, round int64) {
+func (m *minimizer) trade() {
 	hubs := len(m.hubs)
 	t := &trader{
-		lanes: newLanes(m), seen: seen, round: round,
+		lanes:  newLanes(m),
 		inTree: make([]bool, hubs), parent: make([]int32, hubs), way: make([][]int32, hubs),
 		slack: make([]int64, hubs), from: make([]int32, hubs), hops: make([]int64, hubs), hopQueue: make([]int, hubs),
 	}
@@ -173,7 +171,7 @@ func (t *trader) lower(by int64) {
 	}
 	for hub, inTree := range t.inTree {
 		if inTree {
-			t.shift[hub] = t.checked(t.shift[hub] - by)
+			t.shift[hub] = t.meter.checked(t.shift[hub] - by)
 		} else if t.slack[hub] != endless {
 			t.slack[hub] -= by
 		}
@@ -243,7 +241,7 @@ func (t *trader) trace(path []int32, v Vertex, d direction) []int32 {
 func (t *trader) reanchor(hub int32) {
 	t.visited = slices.DeleteFunc(t.visited, func(v Vertex) bool { return t.inTree[t.anchor[v]] == t.inTree[hub] })
 	for _, v := range t.visited {
-		t.potential[v] = t.checked(t.potential[v] + t.shift[t.anchor[v]] - t.shift[hub])
+		t.potential[v] = t.meter.checked(t.potential[v] + t.shift[t.anchor[v]] - t.shift[hub])
 		t.anchor[v] = hub
 	}
 	for _, v := range t.visited {
