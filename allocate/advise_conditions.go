@@ -120,7 +120,7 @@ func (a *adviser) relaxed(r *role, c profile.Condition, opening engine.Opening, 
 		return profile.Condition{}, false
 	}
 	var idle, busy []profile.Value
-	for _, class := range opening.Offers.Classes {
+	for _, class := range opening.Offers.Classes() {
 		for _, i := range a.classes.Members(class) {
 			value := a.Nodes[i].Properties.Get(parts.Name)
 			_, likeFirst := value.Compare(first)

@@ -36,7 +36,7 @@ func (t *takers) count(group []*role) {
 	t.nodes = t.nodes[:0]
 	for _, like := range t.likeRoles(group) {
 		r := like[0]
-		for _, class := range t.offers(r.index).Classes {
+		for _, class := range t.offers(r.index).Classes() {
 			for _, i := range t.classes.Members(class) {
 				t.add(i, len(like))
 			}

@@ -146,7 +146,7 @@ func (c *compiled) addRoles() error {
 		}
 		scanned := 0
 		for _, o := range fresh {
-			pairs, scanned = pairs+len(o.Classes), scanned+oneIf(o.IsShared())
+			pairs, scanned = pairs+o.Len(), scanned+oneIf(o.IsShared())
 		}
 		if pairs > c.Pairs {
 			return c.publicError(engine.ErrTooManyPairs)

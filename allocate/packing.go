@@ -173,7 +173,7 @@ func (c *compiled) addUses() error {
 			uses = append(uses, max(1, wholeNode*int64(oneIf(!r.shares()))))
 		}
 		tolerated, _ := c.classes.Offers(c.need(r, nil))
-		if len(tolerated.Classes) == len(c.offers(r.index).Classes) {
+		if tolerated.Len() == c.offers(r.index).Len() {
 			tolerated = c.offers(r.index)
 		}
 		c.Sharing.Uses, c.Sharing.Tolerated = append(c.Sharing.Uses, uses), append(c.Sharing.Tolerated, tolerated)

@@ -10,6 +10,22 @@ type bitset []uint64
 
 func (b bitset) has(class int32) int64 { return int64(b[class>>6] >> (class & 63) & 1) }
 
+// bitsetOf has the classes whose values pass a test.
+func bitsetOf[T any](values []T, passes func(T) bool) bitset {
+	b := make(bitset, (len(values)+63)/64)
+	for class, value := range values {
+		b[class>>6] |= uint64(oneIf(passes(value))) << (class & 63)
+	}
+	return b
+}
+
+// keep drops the classes that another set lacks.
+func (b bitset) keep(other bitset) {
+	for w, word := range other {
+		b[w] &= word
+	}
+}
+
 func (b bitset) count() (classes int) {
 	for _, word := range b {
 		classes += bits.OnesCount64(word)
@@ -57,9 +73,7 @@ func (c *Classes) meeting(conditions Conditions) bitset {
 		met[len(met)-1] = 1<<rest - 1
 	}
 	for _, condition := range conditions {
-		for w, word := range c.meeters(condition) {
-			met[w] &= word
-		}
+		met.keep(c.meeters(condition))
 	}
 	return met
 }

@@ -36,6 +36,7 @@ type Classes struct {
 	cost           []int64
 	dearest        int64 // the largest size of a cost
 	verdicts       [][]int64
+	inSomeDomain   []bitset // for each key
 	offers         map[string]*Offers
 }
 
@@ -108,6 +109,7 @@ func (s *Sorter) Classes(ties []int32) *Classes {
 	for _, column := range domains {
 		given := renumber(column)
 		c.Keys, c.Renumbered = append(c.Keys, Key{column, len(given)}), append(c.Renumbered, given)
+		c.inSomeDomain = append(c.inSomeDomain, bitsetOf(column, func(domain int32) bool { return domain != None }))
 	}
 	return c
 }

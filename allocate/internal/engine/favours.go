@@ -38,7 +38,7 @@ func (c *Classes) withoutFavours(need Need) (Need, []favour) {
 // favouring returns the offers with some favours, which must be in order of class.
 func (o *Offers) favouring(favours []favour) *Offers {
 	own := o.none()
-	own.Classes, own.base = o.Classes, o
+	own.base = o
 	for _, f := range favours {
 		if last := len(own.favours) - 1; last >= 0 && own.favours[last].class == f.class {
 			own.favours[last].discount += f.discount
@@ -74,10 +74,10 @@ func (o *Offers) spelledOut() *Offers {
 		return o
 	}
 	all := o.none()
-	all.Classes, all.cost = o.Classes, make([]int64, len(o.Classes))
-	o.base.writeCosts(0, len(o.Classes), all.cost)
+	all.classes, all.costs = o.Classes(), make([]int64, o.Len())
+	o.base.writeCosts(all.costs)
 	for _, f := range o.favours {
-		all.cost[o.find(f.class)] -= f.discount
+		all.costs[o.find(f.class)] -= f.discount
 	}
 	return all
 }

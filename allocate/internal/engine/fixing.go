@@ -246,7 +246,7 @@ func (f *fixer) ceiling(tier int, offered map[*Offers]int32) (most int64) {
 		}
 		offers := role.Offers.shared()
 		if _, known := offered[offers]; !known {
-			offered[offers] = f.nodesIn(offers.Classes)
+			offered[offers] = f.nodesIn(offers.Classes())
 		}
 		most += int64(role.filled(offered[offers], t.Kind))
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/muster/muster/allocate/internal/checked"
@@ -82,26 +81,21 @@ func (n *network) fillsAllSeats() bool {
 	return !slices.ContainsFunc(n.seatArcs, func(s *seatArc) bool { return int64(n.Flow(s.arc)) < s.seats })
 }
 
-// sample returns the problem with one class in so many, and roles to match. The scale is a
-// power of two, which spares a division for each offer.
+// sample returns the problem with one class in so many, and roles to match.
 func (s *shortlister) sample(scale int32) *Problem {
 	model := *s.Problem
 	model.Size, model.Previous, model.Roles = sampled(s.Size, scale), sampled(s.Previous, scale), slices.Clone(s.Roles)
-	own := sampled(s.trees[0].offers.own, scale)
+	own, classes := sampled(s.trees[0].offers.own, scale), upTo(len(model.Size))
+	for i := range classes {
+		classes[i] *= scale
+	}
 	shrunk := func(members int32) int32 { return int32((int64(members) + int64(scale)/2) / int64(scale)) }
 	parallel.For(len(s.trees), pairsPerSpan/len(s.Size), func(from, to int) {
-		indexes := make([]int32, len(own)+1)
 		for _, t := range s.trees[from:to] {
-			// Each index is written, and the next overwrites it unless it is kept.
-			kept := int32(0)
-			for e, class := range t.offers.Classes {
-				indexes[kept] = int32(e)
-				kept += oneIf(class&(scale-1) == 0)
-			}
-			offers := t.offers.at(indexes[:kept])
-			offers.own, offers.whole = own, nil
-			for e := range offers.Classes {
-				offers.Classes[e] >>= bits.TrailingZeros32(uint32(scale))
+			offers := t.offers.of(those(classes, t.offers.Has))
+			offers.own = own
+			for e := range offers.classes {
+				offers.classes[e] /= scale
 			}
 			for _, r := range t.roles {
 				role := s.Roles[r]

@@ -55,7 +55,7 @@ func (c *claims) deferLimits(enforced []bool) {
 		r := t.roles[0]
 		isPriced := slices.ContainsFunc(t.levels, func(l level) bool { return len(l.pricedBy) > 0 })
 		// A role that could use most of its offers has limits that decide much.
-		isSmall := 2*int(c.Roles[r].most()) <= len(t.offers.Classes)
+		isSmall := 2*int(c.Roles[r].most()) <= t.offers.Len()
 		isEnforced := slices.ContainsFunc(t.roles, func(r int32) bool { return enforced[r] })
 		if !c.alone[r] && !isPriced && isSmall && !isEnforced && t.offers != noOffers && (len(t.levels) > 0 || c.counted[r]) {
 			like := likeness{t.offers, c.likeness[r]}

@@ -151,7 +151,7 @@ func newNetwork(meter *flow.Meter, p *Problem, c *claims) (*network, error) {
 	b := &treeBuilder{network: n}
 	for _, t := range n.trees {
 		b.build(t, c.purpose)
-		if !meter.Spend(len(t.offers.Classes)) {
+		if !meter.Spend(t.offers.Len()) {
 			return nil, meter.Err()
 		}
 	}

@@ -20,7 +20,7 @@ func (n *network) plan(f *flow.Network) Plan {
 	all := make([]Allocation, 0, len(n.Size)+len(n.Roles))
 	for _, t := range n.trees {
 		start := len(all)
-		for e, class := range t.offers.Classes {
+		for e, class := range t.offers.Classes() {
 			if seats := f.Flow(t.firstOffer + int32(e)); seats > 0 {
 				all = append(all, Allocation{class, seats})
 			}
@@ -36,7 +36,7 @@ func (n *network) plan(f *flow.Network) Plan {
 		default:
 			t.handOut(allocations, sizes, plan)
 		}
-		n.meter.Spend(len(t.offers.Classes))
+		n.meter.Spend(t.offers.Len())
 	}
 	return plan
 }

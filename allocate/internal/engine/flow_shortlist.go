@@ -23,7 +23,7 @@ type shortlister struct {
 	meter *flow.Meter
 	trees []*tree
 	fleet int64 // its nodes
-	// listed has for each tree the indexes of some of its offers, in rising order.
+	// listed has for each tree the classes of some of its offers, in rising order.
 	listed [][]int32
 	// expectsFit says that only the cost counts, and that every seat of a scale model was filled.
 	expectsFit bool
@@ -38,7 +38,7 @@ func (p *Problem) suitsShortlist() bool {
 	}
 	trees, pairs := p.claims(toSolve).shareTrees(), 0
 	for _, t := range trees {
-		pairs += len(t.offers.Classes)
+		pairs += t.offers.Len()
 	}
 	return pairs >= max(fewestPairs, pairsPerClass*(len(p.Size)+len(trees))) && pairs <= p.Pairs
 }
@@ -114,124 +114,105 @@ func (s *shortlister) listHomes() {
 		if role == None {
 			continue
 		}
-		t := treeOf[role]
-		if e := s.trees[t].offers.find(int32(class)); e != None {
-			s.listed[t] = append(s.listed[t], e)
+		if t := treeOf[role]; s.trees[t].offers.Has(int32(class)) {
+			s.listed[t] = append(s.listed[t], int32(class))
 		}
 	}
 }
 
 // proves reports whether no offer is better for its class than what the class has.
 func (s *shortlister) proves(q duals) bool {
-	return !slices.Contains(sweep(s, func(gains *bool, b block) {
-		dual, costs, least := q.roots[b.tree], b.costs[:len(b.classes)], int64(0)
-		for e, class := range b.classes {
-			least = min(least, costs[e]+dual-q.classes[class])
-		}
-		*gains = *gains || least < 0
-	}), true)
+	return !slices.ContainsFunc(sweep(s, q, func() (sweeper, *bool) {
+		gains := new(bool)
+		return sweeper{
+			limit: func(class int32) int64 { return q.classes[class] - 1 },
+			visit: func(_ int, class int32, price int64) { *gains = *gains || price < q.classes[class] },
+		}, gains
+	}), func(gains *bool) bool { return *gains })
 }
 
-// A block is some offers of one tree, from the one with the index first.
-type block struct {
-	tree, first int
-	classes     []int32
-	costs       []int64
-}
-
-// sweep visits every offer, a block at a time. It takes all trees through one run of classes before the
-// next, so that what is known of those stays in the cache. Spans of runs are swept at once, and
-// each has a result of its own.
-func sweep[T any](s *shortlister, visit func(result *T, b block)) []T {
-	const classesPerRun = 1 << 11
-	results := parallel.Map(len(s.Size), pairsPerSpan/len(s.trees), func(from, to int) (result T) {
-		next, room := make([]int, len(s.trees)), make([]int64, min(classesPerRun, to-from))
-		for t, tree := range s.trees {
-			next[t], _ = slices.BinarySearch(tree.offers.Classes, int32(from))
-		}
-		for ; from < to; from += classesPerRun {
-			for t, tree := range s.trees {
-				first, rest, size := next[t], tree.offers.Classes[next[t]:], 0
-				for end := int32(min(from+classesPerRun, to)); size < len(rest) && rest[size] < end; {
-					size++
-				}
-				tree.offers.writeCosts(first, first+size, room)
-				visit(&result, block{t, first, rest[:size], room[:size]})
-				next[t] += size
-			}
-		}
-		return result
-	})
-	for _, tree := range s.trees {
-		s.meter.Spend(len(tree.offers.Classes))
-	}
-	return results
-}
-
-// The key of an offer is its cost plus its root's dual, followed by some bits of a hash. Those
+// The key of an offer is its price, followed by some bits of a hash. Those
 // break ties differently for each tree, which would otherwise all list the same classes.
 const (
 	tieBits = 8
 	tieMask = 1<<tieBits - 1
 )
 
-func key(cost, dual int64, class int32, salt uint32) int64 {
-	return (cost+dual)<<tieBits | int64(uint32(class+1)*salt>>(32-tieBits))
+func key(price int64, class int32, salt uint32) int64 {
+	return price<<tieBits | int64(uint32(class+1)*salt>>(32-tieBits))
 }
 
-func salt(tree int) uint32 { return uint32(Mix(0, uint64(tree))) | 1 }
+func salts(trees int) []uint32 {
+	salts := make([]uint32, trees)
+	for t := range salts {
+		salts[t] = uint32(Mix(0, uint64(t))) | 1
+	}
+	return salts
+}
 
 // favourites are the two least keys of a class. Staying idle has the key zero. With only the
 // first, a role that is priced a little too low would be the only choice of far too many classes.
 type favourites struct{ first, second int64 }
 
 func (s *shortlister) favourites(q duals) []favourites {
-	best := slices.Repeat([]favourites{{0, math.MaxInt64}}, len(s.Size))
-	sweep(s, func(_ *struct{}, b block) {
-		dual, salt, costs := q.roots[b.tree], salt(b.tree), b.costs[:len(b.classes)]
-		for e, class := range b.classes {
-			key, was := key(costs[e], dual, class, salt), &best[class]
-			was.first, was.second = min(was.first, key), min(was.second, max(was.first, key))
-		}
+	best, salt := slices.Repeat([]favourites{{0, math.MaxInt64}}, len(s.Size)), salts(len(s.trees))
+	sweep(s, q, func() (sweeper, struct{}) {
+		return sweeper{
+			limit: func(class int32) int64 { return best[class].second >> tieBits },
+			visit: func(t int, class int32, price int64) {
+				key, was := key(price, class, salt[t]), &best[class]
+				was.first, was.second = min(was.first, key), min(was.second, max(was.first, key))
+			},
+		}, struct{}{}
 	})
 	return best
 }
 
 // extend adds to each tree's list.
 func (s *shortlister) extend(q duals) {
-	best, farthest := s.favourites(q), make([]int64, len(s.trees))
-	for t, tree := range s.trees {
-		offers, dual, salt := tree.offers, q.roots[t], salt(t)
-		farthest[t] = nthLeast(len(offers.Classes), s.wanted(tree), func(e int) int64 {
-			return key(offers.costAt(e), dual, offers.Classes[e], salt) - best[offers.Classes[e]].first&^tieMask
-		})
-	}
-	type found struct {
-		ofTree [][]int32
-		room   []int32
-	}
-	spans := sweep(s, func(f *found, b block) {
-		if f.ofTree == nil {
-			f.ofTree = make([][]int32, len(s.trees))
+	best, salt, farthest := s.favourites(q), salts(len(s.trees)), make([]int64, len(s.trees))
+	parallel.For(len(s.trees), pairsPerSpan/len(s.Size), func(from, to int) {
+		for t := from; t < to; t++ {
+			offers, e := s.trees[t].offers, 0
+			farthest[t] = nthLeast(len(s.Size), s.wanted(s.trees[t]), func(class int32) int64 {
+				if !offers.Has(class) {
+					return math.MaxInt64
+				}
+				return key(offers.costNear(&e, class)+q.roots[t], class, salt[t]) - best[class].first&^tieMask
+			})
 		}
-		f.room = slices.Grow(f.room[:0], len(b.classes))
-		dual, salt, costs, farthest := q.roots[b.tree], salt(b.tree), b.costs[:len(b.classes)], farthest[b.tree]
-		// Each index is written, and the next overwrites it unless it is kept.
-		indexes, kept := f.room[:len(b.classes)], int32(0)
-		for e, class := range b.classes {
-			key, best := key(costs[e], dual, class, salt), &best[class]
-			indexes[kept] = int32(b.first + e)
-			kept += oneIf(key <= max(best.second, best.first&^tieMask+farthest))
-		}
-		f.ofTree[b.tree] = append(f.ofTree[b.tree], indexes[:kept]...)
+	})
+	lastKey := func(class int32, farthest int64) int64 {
+		return max(best[class].second, best[class].first&^tieMask+farthest)
+	}
+	farthestOfAll := slices.Max(farthest)
+	spans := sweep(s, q, func() (sweeper, [][]int32) {
+		lists := make([][]int32, len(s.trees))
+		return sweeper{
+			limit: func(class int32) int64 { return lastKey(class, farthestOfAll) >> tieBits },
+			visit: func(t int, class int32, price int64) {
+				if key(price, class, salt[t]) <= lastKey(class, farthest[t]) {
+					lists[t] = appendInOrder(lists[t], class)
+				}
+			},
+		}, lists
 	})
 	lists := make([][]int32, len(spans))
 	for t := range s.trees {
-		for k, f := range spans {
-			lists[k] = f.ofTree[t]
+		for k, span := range spans {
+			lists[k] = span[t]
 		}
 		s.listed[t] = union(s.listed[t], slices.Concat(lists...))
 	}
+}
+
+// appendInOrder adds to a rising list a class that belongs near its end.
+func appendInOrder(list []int32, class int32) []int32 {
+	list = append(list, class)
+	for at := len(list) - 1; at > 0 && list[at-1] > class; at-- {
+		list[at], list[at-1] = list[at-1], class
+	}
+	return list
 }
 
 // wanted returns how many offers a tree should have on its list.
@@ -240,9 +221,9 @@ func (s *shortlister) wanted(t *tree) int {
 	return fewestOffers + int(min(offersPerSeat*s.sum(t.roles, (*Role).most), s.fleet)*int64(len(s.Size))/s.fleet)
 }
 
-// nthLeast estimates the nth least of some values from a sample of them, in which it
+// nthLeast estimates the nth least value of so many classes from a sample of them, in which it
 // is among the first few.
-func nthLeast(count, n int, value func(int) int64) int64 {
+func nthLeast(count, n int, value func(class int32) int64) int64 {
 	const fewestHits, mostHits = 4, 32
 	hits := min(max(n/16, fewestHits), mostHits)
 	var room [mostHits]int64
@@ -251,7 +232,7 @@ func nthLeast(count, n int, value func(int) int64) int64 {
 		least[i] = math.MaxInt64
 	}
 	for i, stride := 0, (n+hits-1)/hits; i < count; i += stride {
-		v, at := value(i), hits-1
+		v, at := value(int32(i)), hits-1
 		if v >= least[at] {
 			continue
 		}
@@ -281,7 +262,8 @@ func (s *shortlister) restricted() *Problem {
 	p := *s.Problem
 	p.Roles = slices.Clone(p.Roles)
 	for t, tree := range s.trees {
-		offers := tree.offers.at(s.listed[t])
+		offers := tree.offers.of(s.listed[t])
+		offers.whole = tree.offers
 		for _, r := range tree.roles {
 			p.Roles[r].Offers = offers
 		}

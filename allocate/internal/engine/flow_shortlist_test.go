@@ -58,6 +58,9 @@ func drawProblem(t *rapid.T) *Problem {
 
 func drawOffers(rng *rand.Rand, own []int64, dearest int64) *Offers {
 	offers, density := &Offers{own: own}, rng.Float64()
+	if rng.IntN(3) > 0 {
+		return drawTariff(rng, own, dearest, density)
+	}
 	for class, cost := range own {
 		if rng.Float64() < density {
 			discount := rng.Int64N(3) * (dearest / 4)
@@ -65,6 +68,19 @@ func drawOffers(rng *rand.Rand, own []int64, dearest int64) *Offers {
 			offers.dearest, offers.bestDiscount = max(offers.dearest, cost-discount, discount-cost), max(offers.bestDiscount, discount)
 		}
 	}
+	return offers
+}
+
+func drawTariff(rng *rand.Rand, own []int64, dearest int64, density float64) *Offers {
+	c := &Classes{Size: make([]int32, len(own)), cost: own, dearest: dearest, offers: map[string]*Offers{}}
+	need := Need{All: Conditions{0}, Judge: None}
+	for condition := range 1 + rng.IntN(4) {
+		c.matches = append(c.matches, bitsetOf(own, func(int64) bool { return rng.Float64() < density })...)
+		if density = 0.5; condition > 0 {
+			need.Prefer = append(need.Prefer, Preference{Conditions{condition}, (rng.Int64N(4) - 1) * (dearest / 4)})
+		}
+	}
+	offers, _ := c.Offers(need)
 	return offers
 }
 

@@ -199,7 +199,7 @@ func (n *network) cuts(side []flow.Vertex, counts func(tier int) bool) []Cut {
 
 // claimClasses reports whether a tree reaches any node inside the cut.
 func (n *network) claimClasses(t *tree, role int32, inside []bool, claimedBy []int32, groups flow.Groups) (reaches bool) {
-	classes := cmp.Or(t.offers.whole, t.offers).Classes
+	classes := cmp.Or(t.offers.whole, t.offers).Classes()
 	for e, class := range classes {
 		tail := t.root
 		if len(t.levels) > 0 {

@@ -17,7 +17,7 @@ type tree struct {
 	offers   *Offers
 	root     flow.Vertex
 	levels   []level // from coarse to fine
-	// The offer of offers.Classes[e] is arc firstOffer+e.
+	// The offer of offers.Classes()[e] is arc firstOffer+e.
 	firstOffer flow.Arc
 	// probe is a closed arc from the pool to the root, in a network that is made toTry.
 	probe flow.Arc
@@ -66,9 +66,9 @@ func levelOf(levels []level, key int32) *level {
 }
 
 func (t *tree) mostArcs(p *Problem) int {
-	arcs := len(t.offers.Classes)
+	arcs := t.offers.Len()
 	for _, l := range t.levels {
-		arcs += min(len(t.offers.Classes), p.Keys[l.key].Domains)
+		arcs += min(t.offers.Len(), p.Keys[l.key].Domains)
 	}
 	return arcs
 }
@@ -102,7 +102,7 @@ func (b *treeBuilder) build(t *tree, why purpose) {
 	if why == toTry {
 		t.probe = b.AddArc(b.pool, t.root, 0, 0)
 	}
-	classes := t.offers.Classes
+	classes := t.offers.Classes()
 	b.parent = slices.Grow(b.parent[:0], len(classes))[:len(classes)]
 	for e := range b.parent {
 		b.parent[e] = t.root
@@ -152,7 +152,7 @@ func (b *treeBuilder) chooseHubs(t *tree) {
 func (b *treeBuilder) nested(t *tree) (chain []level) {
 	domains := map[int32]int{}
 	for _, l := range t.levels {
-		domains[l.key] = b.tally(l.key, t.offers.Classes)
+		domains[l.key] = b.tally(l.key, t.offers.Classes())
 	}
 	coarser := func(a, b level) int {
 		return cmp.Or(cmp.Compare(domains[a.key], domains[b.key]), cmp.Compare(a.key, b.key))
@@ -163,8 +163,8 @@ func (b *treeBuilder) nested(t *tree) (chain []level) {
 	})
 	for _, l := range wanted {
 		fitsAt := func(at int) bool {
-			return !slices.ContainsFunc(chain[:at], func(outer level) bool { return !b.nests(outer.key, l.key, t.offers.Classes) }) &&
-				!slices.ContainsFunc(chain[at:], func(inner level) bool { return !b.nests(l.key, inner.key, t.offers.Classes) })
+			return !slices.ContainsFunc(chain[:at], func(outer level) bool { return !b.nests(outer.key, l.key, t.offers.Classes()) }) &&
+				!slices.ContainsFunc(chain[at:], func(inner level) bool { return !b.nests(l.key, inner.key, t.offers.Classes()) })
 		}
 		// A key that some nodes lack can be the finer one although it has fewer domains.
 		likeliest, _ := slices.BinarySearchFunc(chain, l, coarser)
@@ -207,9 +207,9 @@ func (b *treeBuilder) nests(coarse, fine int32, classes []int32) bool {
 // addDomains has a domain's first class make its arc. Later classes hang from that.
 func (b *treeBuilder) addDomains(t *tree, l *level) {
 	const classesInHub = 256 // a smaller domain is quick to solve as one part
-	used, domainOf := b.tally(l.key, t.offers.Classes), b.Keys[l.key].Domain
+	used, domainOf := b.tally(l.key, t.offers.Classes()), b.Keys[l.key].Domain
 	l.arcs = make([]domainArc, 0, used)
-	for e, class := range t.offers.Classes {
+	for e, class := range t.offers.Classes() {
 		domain := domainOf[class]
 		d := &b.domains[domain+1]
 		if d.example == class && domain != None {

@@ -34,12 +34,10 @@ type Preference struct {
 
 // Offers are the classes that can take a role. Roles with the same need share them.
 type Offers struct {
-	// Classes is in rising order.
-	Classes []int32
-
-	// Unless there are favours, they have a cost each, or a rate that indexes discount; see offer_costs.go.
-	cost, discount []int64
-	rate           []uint8
+	// They have a tariff, or favours, or else a list of costs. With a tariff, classes is nil until it is asked for.
+	classes []int32
+	costs   []int64
+	tariff  *tariff
 
 	base         *Offers // those without the favours, if there are any
 	favours      []favour
@@ -49,10 +47,36 @@ type Offers struct {
 	bestDiscount int64   // no more is taken off a class's own cost
 }
 
-// Eligible returns the classes that meet a need, in rising order. It is the solver's
-// only test of who can take a role.
-func (c *Classes) Eligible(need Need) []int32 {
-	met := c.meeting(need.All)
+// Len counts the offers.
+func (o *Offers) Len() int {
+	if t := o.shared().tariff; t != nil {
+		return t.count
+	}
+	return len(o.shared().classes)
+}
+
+// Classes returns those that have an offer, in rising order. The first call is not safe for concurrent use.
+func (o *Offers) Classes() []int32 {
+	if o.classes == nil {
+		o.list()
+	}
+	return o.classes
+}
+
+func (o *Offers) list() {
+	if o.base != nil {
+		o.classes = o.base.Classes()
+	} else if o.tariff != nil {
+		o.classes = o.tariff.eligible.list()
+	}
+}
+
+// Eligible returns the classes that meet a need, in rising order.
+func (c *Classes) Eligible(need Need) []int32 { return c.eligible(need).list() }
+
+// eligible is the solver's only test of who can take a role.
+func (c *Classes) eligible(need Need) bitset {
+	met := slices.Clone(c.meeting(need.All))
 	if len(need.AnyOf) > 0 {
 		some := make(bitset, len(met))
 		for _, alternative := range need.AnyOf {
@@ -62,19 +86,13 @@ func (c *Classes) Eligible(need Need) []int32 {
 		}
 		met = some
 	}
-	list := met.list()
 	for _, key := range need.Keys {
-		domainOf := c.Keys[key].Domain
-		list = slices.DeleteFunc(list, func(class int32) bool { return domainOf[class] == None })
+		met.keep(c.inSomeDomain[key])
 	}
 	if need.Judge != None {
-		verdicts := c.verdicts[need.Judge]
-		list = slices.DeleteFunc(list, func(class int32) bool { return verdicts[class] == Refused })
+		met.keep(bitsetOf(c.verdicts[need.Judge], func(verdict int64) bool { return verdict != Refused }))
 	}
-	if len(list) < cap(list)/2 { // the limit on pairs counts only those that are left
-		return slices.Clone(list)
-	}
-	return slices.Clip(list)
+	return met
 }
 
 // Offers returns those for a need, and whether they are new rather than shared.
@@ -103,8 +121,7 @@ func (c *Classes) OffersOfEach(needs []Need) (all, fresh []*Offers) {
 	}
 	parallel.For(len(fresh), pairsPerSpan/max(1, len(c.Size)), func(from, to int) {
 		for k := from; k < to; k++ {
-			fresh[k].Classes = c.Eligible(unmet[k])
-			c.price(fresh[k], unmet[k])
+			c.build(fresh[k], unmet[k])
 		}
 	})
 	for k, own := range favours {
@@ -146,11 +163,11 @@ func (need Need) key() string {
 
 // only returns the offers of the classes to keep, or the same ones if that is all.
 func (o *Offers) only(keep func(class int32) bool) *Offers {
-	if !slices.ContainsFunc(o.Classes, func(class int32) bool { return !keep(class) }) {
+	if !slices.ContainsFunc(o.Classes(), func(class int32) bool { return !keep(class) }) {
 		return o
 	}
 	kept := o.none()
-	for e, class := range o.Classes {
+	for e, class := range o.Classes() {
 		if keep(class) {
 			kept.add(class, o.costAt(e))
 		}
@@ -158,22 +175,13 @@ func (o *Offers) only(keep func(class int32) bool) *Offers {
 	return kept
 }
 
-// at returns the offers with some indexes, as a shortlist.
-func (o *Offers) at(indexes []int32) *Offers {
+// of returns the offers of some classes, which must each have one. They must have no favours.
+func (o *Offers) of(classes []int32) *Offers {
 	some := o.none()
-	some.whole, some.Classes = o, picked(o.Classes, indexes)
-	some.cost, some.rate, some.discount = picked(o.cost, indexes), picked(o.rate, indexes), o.discount
-	return some
-}
-
-// picked returns some items of a list, or nil if that is nil.
-func picked[T any](list []T, indexes []int32) []T {
-	if list == nil {
-		return nil
-	}
-	some := make([]T, len(indexes))
-	for i, e := range indexes {
-		some[i] = list[e]
+	some.classes, some.costs = classes, make([]int64, len(classes))
+	e := 0
+	for i, class := range classes {
+		some.costs[i] = o.costNear(&e, class)
 	}
 	return some
 }
@@ -184,25 +192,68 @@ func (o *Offers) none() *Offers {
 }
 
 func (o *Offers) add(class int32, cost int64) {
-	o.Classes, o.cost = append(o.Classes, class), append(o.cost, cost)
+	o.classes, o.costs = append(o.classes, class), append(o.costs, cost)
 }
 
-// findFrom is find for a class that has an offer, which is likely to come soon after another.
-func (o *Offers) findFrom(other int, class int32) int {
-	const near = 128
-	if end := min(other+near, len(o.Classes)); o.Classes[other] <= class && class <= o.Classes[end-1] {
-		at, _ := slices.BinarySearch(o.Classes[other:end], class)
-		return other + at
+// costAt returns that of the offer with some index.
+func (o *Offers) costAt(e int) int64 {
+	switch {
+	case o.tariff != nil:
+		return o.own[o.Classes()[e]] - o.tariff.discountOn(o.Classes()[e])
+	case o.base != nil:
+		return o.base.costAt(e) - o.favourOn(o.Classes()[e])
 	}
-	return int(o.find(class))
+	return o.costs[e]
+}
+
+// costNear returns that of a class that has an offer. It looks first just after some index, and moves that.
+func (o *Offers) costNear(e *int, class int32) int64 {
+	switch {
+	case o.tariff != nil:
+		return o.own[class] - o.tariff.discountOn(class)
+	case o.base != nil:
+		return o.base.costNear(e, class) - o.favourOn(class)
+	}
+	const near = 128
+	if end := min(*e+near, len(o.classes)); o.classes[*e] <= class && class <= o.classes[end-1] {
+		ahead, _ := slices.BinarySearch(o.classes[*e:end], class)
+		*e += ahead
+	} else {
+		*e = int(o.find(class))
+	}
+	return o.costs[*e]
+}
+
+// Total returns the cost of some nodes.
+func (o *Offers) Total(allocations []Allocation) (cost int64) {
+	e := 0
+	for i := 0; i < len(allocations) && o.dearest > 0; i++ {
+		cost += int64(allocations[i].Seats) * o.costNear(&e, allocations[i].Class)
+	}
+	return cost
+}
+
+// cheapest returns the least cost of any offer, or zero if there is none.
+func (o *Offers) cheapest() (least int64) {
+	for e := range o.Len() {
+		if cost := o.costAt(e); e == 0 || cost < least {
+			least = cost
+		}
+	}
+	return least
 }
 
 // Has reports whether a class is among the offers.
-func (o *Offers) Has(class int32) bool { return o.find(class) != None }
+func (o *Offers) Has(class int32) bool {
+	if t := o.shared().tariff; t != nil {
+		return uint(class) < uint(64*len(t.eligible)) && t.eligible.has(class) == 1
+	}
+	return o.shared().find(class) != None
+}
 
 // find returns the index of a class's offer, or None.
 func (o *Offers) find(class int32) int32 {
-	if at, found := slices.BinarySearch(o.Classes, class); found {
+	if at, found := slices.BinarySearch(o.Classes(), class); found {
 		return int32(at)
 	}
 	return None

@@ -33,8 +33,8 @@ func (t *Trials) prepareOpenings(p *Problem, openings []Opening) (widened []Open
 	for _, o := range openings {
 		g := proxy{o.Offers, tiers[o.Role][Needed]}
 		if len(levels[o.Role]) > 0 {
-			classes := union(p.Roles[o.Role].Offers.Classes, o.Offers.Classes)
-			p.Roles[o.Role].Offers, widened = &Offers{Classes: classes}, append(widened, o)
+			classes := union(p.Roles[o.Role].Offers.Classes(), o.Offers.Classes())
+			p.Roles[o.Role].Offers, widened = &Offers{classes: classes}, append(widened, o)
 		} else if _, known := t.proxies[g]; !known {
 			t.proxies[g] = int32(len(p.Roles))
 			p.Roles = append(p.Roles, Role{Offers: o.Offers})
@@ -47,7 +47,7 @@ func (t *Trials) prepareOpenings(p *Problem, openings []Opening) (widened []Open
 // shutOpenings leaves widened roles only the offers that they have in a problem.
 func (n *network) shutOpenings(p *Problem, widened []Opening) {
 	for _, o := range widened {
-		for _, class := range o.Offers.Classes {
+		for _, class := range o.Offers.Classes() {
 			if !p.Roles[o.Role].Offers.Has(class) {
 				n.SetBounds(n.offer(o.Role, class), 0, 0)
 			}
@@ -69,7 +69,7 @@ func (t *Trials) open(o Opening) {
 		add(t, &n.seatsOf[proxy][Needed].seats, seats)
 		return
 	}
-	for _, class := range o.Offers.Classes {
+	for _, class := range o.Offers.Classes() {
 		n.SetBounds(n.offer(o.Role, class), 0, n.Size[class]+1)
 	}
 }

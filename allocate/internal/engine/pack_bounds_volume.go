@@ -34,7 +34,7 @@ func (d *residue) volumes() (all []valuation) {
 	for i := range r.resources {
 		for _, example := range d.reaches[:min(len(d.reaches), mostReaches)] {
 			offers := d.Roles[example].Offers
-			if len(offers.Classes) == len(r.Listed) {
+			if offers.Len() == len(r.Listed) {
 				continue
 			}
 			all = append(all, valuation{

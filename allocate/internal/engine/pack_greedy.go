@@ -98,7 +98,7 @@ func (k *packer) serve(tier int) {
 }
 
 // choice grows with the kinds of node that a role can take, in rough steps.
-func (k *packer) choice(role int32) int { return bits.Len(uint(len(k.rooms.Tolerated[role].Classes))) }
+func (k *packer) choice(role int32) int { return bits.Len(uint(k.rooms.Tolerated[role].Len())) }
 
 // isRigid reports whether a role's seats cannot go from one domain to another by themselves.
 func (k *packer) isRigid(role int32) bool {

@@ -256,8 +256,8 @@ func (s *state) domainsOf(scope *Scope) *domainSet {
 	d, seen := &domainSet{has: make([]bool, key.Domains)}, map[*Offers]bool{}
 	for _, role := range scope.Roles {
 		offers := s.Roles[role].Offers
-		for i := 0; i < len(offers.Classes) && !seen[offers]; i++ {
-			if domain := key.Domain[offers.Classes[i]]; domain != None && r.Listed[offers.Classes[i]] && !d.has[domain] {
+		for i := 0; i < offers.Len() && !seen[offers]; i++ {
+			if domain := key.Domain[offers.Classes()[i]]; domain != None && r.Listed[offers.Classes()[i]] && !d.has[domain] {
 				d.has[domain], d.count = true, d.count+1
 			}
 		}

@@ -36,7 +36,7 @@ func (k *packer) findShapes() {
 	}
 	for role, offers := range r.Tolerated {
 		if _, known := byOffers[offers]; !known {
-			byOffers[offers] = number(byKinds, appendNumbers(nil, offers.Classes), &k.reaches, role)
+			byOffers[offers] = number(byKinds, appendNumbers(nil, offers.Classes()), &k.reaches, role)
 		}
 		k.reach = append(k.reach, byOffers[offers])
 		k.shape = append(k.shape, number(byShape, appendNumbers(appendNumbers(nil, r.Uses[role]), k.reach[role:]), &k.examples, role))

@@ -131,7 +131,7 @@ func (t *transport) restateOffers() bool {
 					offers.add(int32(class), ofKinds.costAt(int(e)))
 				}
 			}
-			if restated[ofKinds], added = offers, added+len(offers.Classes)-len(ofKinds.Classes); added > mostAdded {
+			if restated[ofKinds], added = offers, added+offers.Len()-ofKinds.Len(); added > mostAdded {
 				return false
 			}
 		}
@@ -176,7 +176,7 @@ func (t *transport) core(cut Cut, s Shortages) Core {
 	core, sharing := Core{Roles: cut.Roles, Resource: None}, t.shared.Sharing
 	isReached := make([]bool, len(t.shared.Size))
 	for _, r := range cut.Roles {
-		for _, kind := range sharing.Tolerated[r].Classes {
+		for _, kind := range sharing.Tolerated[r].Classes() {
 			isReached[kind] = true
 		}
 	}

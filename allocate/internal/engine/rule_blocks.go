@@ -60,7 +60,7 @@ func (b *Blocks) branch(br *brancher) []choice {
 			}
 		}
 	}
-	for _, class := range br.Roles[role].Offers.Classes {
+	for _, class := range br.Roles[role].Offers.Classes() {
 		arc := br.offer(role, class)
 		if low, high := br.Bounds(arc); low < high && g.domainOf[class] == domain {
 			nodes := br.seen.count(role, class)

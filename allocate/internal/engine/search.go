@@ -310,7 +310,7 @@ func (s *search) anneal(k int, until int64) {
 // pairs counts the offers of all roles, shared or not.
 func (p *Problem) pairs() (pairs int64) {
 	for _, role := range p.Roles {
-		pairs += int64(len(role.Offers.Classes))
+		pairs += int64(role.Offers.Len())
 	}
 	return pairs
 }

@@ -42,7 +42,7 @@ func newPlacer(s *state) *placer { return &placer{state: s, siteOf: make([]int32
 
 // anywhere places so many seats of a role among all of its offers.
 func (p *placer) anywhere(role, seats int32, push bool) {
-	p.place(request{role, seats, p.Roles[role].Offers.Classes, None, push}, p.ties[role])
+	p.place(request{role, seats, p.Roles[role].Offers.Classes(), None, push}, p.ties[role])
 }
 
 // place returns how many seats it found.
@@ -167,7 +167,7 @@ func (p *placer) placeParts(r request, ties []tie, sites []site, rank func(s *si
 func (p *placer) placeIn(r request, ties []tie, s *site, seats int32, push bool) int32 {
 	start, domainOf := len(p.classes), ties[0].domainOf
 	among := r.among
-	if s.domain != None && len(among) == len(p.Roles[r.role].Offers.Classes) {
+	if s.domain != None && len(among) == p.Roles[r.role].Offers.Len() {
 		among = p.inDomain[ties[0].Key][s.domain] // which is shorter, and as good
 	}
 	for _, class := range among {

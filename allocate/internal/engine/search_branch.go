@@ -296,8 +296,8 @@ func (b *brancher) offersIn(roles []int32, key int32, domains func(int32) bool) 
 	return func(yield func(flow.Arc) bool) {
 		for _, r := range roles {
 			t := b.treeOf[r]
-			b.meter.Spend(len(t.offers.Classes))
-			for e, class := range t.offers.Classes {
+			b.meter.Spend(t.offers.Len())
+			for e, class := range t.offers.Classes() {
 				if domains(b.Keys[key].Domain[class]) && !yield(t.firstOffer+int32(e)) {
 					return
 				}

@@ -162,7 +162,7 @@ func (c *counts) addCrossingCuts(n *network) error {
 func (c *counter) nodesByDomain(on *Offers, key int32) []int32 {
 	of := domainsOf{on, key}
 	if c.nodes[of] == nil {
-		c.nodes[of] = c.countNodes(key, on.Classes)
+		c.nodes[of] = c.countNodes(key, on.Classes())
 	}
 	return c.nodes[of]
 }
@@ -178,19 +178,19 @@ func (c *counter) containing(role int32) []*Offers {
 			for i := 0; m.scope() != nil && i < len(m.scope().Roles); i++ {
 				if offers := c.Roles[m.scope().Roles[i]].Offers; c.supersets[offers] == nil {
 					c.supersets[offers], c.kinds = []*Offers{}, append(c.kinds, offers)
-					for _, class := range offers.Classes {
+					for _, class := range offers.Classes() {
 						isOffered[class] = true
 					}
 				}
 			}
 		}
-		c.all.Classes = slices.DeleteFunc(upTo(len(c.Size)), func(class int32) bool { return !isOffered[class] })
+		c.all.classes = slices.DeleteFunc(upTo(len(c.Size)), func(class int32) bool { return !isOffered[class] })
 	}
 	own := c.Roles[role].Offers
 	if len(c.supersets[own]) == 0 {
 		c.supersets[own] = []*Offers{own, c.all}
 		for _, other := range c.kinds[:min(len(c.kinds), mostCompared)] {
-			if other != own && !slices.ContainsFunc(own.Classes, func(class int32) bool { return !other.Has(class) }) {
+			if other != own && !slices.ContainsFunc(own.Classes(), func(class int32) bool { return !other.Has(class) }) {
 				c.supersets[own] = append(c.supersets[own], other)
 			}
 		}

@@ -166,7 +166,7 @@ func (s *search) push(tier int, roles []int32, start int32) {
 		}
 	}
 	for _, r := range roles {
-		s.annealer.place(request{r, b.lacking(r, s.Tiers[tier].Kind), s.Roles[r].Offers.Classes, start, true}, b.ties[r])
+		s.annealer.place(request{r, b.lacking(r, s.Tiers[tier].Kind), s.Roles[r].Offers.Classes(), start, true}, b.ties[r])
 	}
 	had := map[int32]int32{}
 	var victims []int32

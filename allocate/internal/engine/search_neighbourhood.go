@@ -123,8 +123,8 @@ func (a *annealer) candidate(role, from int32) int32 {
 		return a.near(own)
 	case draw < upToHome && len(a.homes[role]) > 0:
 		return a.pick(a.homes[role])
-	case len(a.Roles[role].Offers.Classes) > 0:
-		return a.pick(a.Roles[role].Offers.Classes)
+	case a.Roles[role].Offers.Len() > 0:
+		return a.pick(a.Roles[role].Offers.Classes())
 	}
 	return None
 }

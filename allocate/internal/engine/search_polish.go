@@ -123,7 +123,7 @@ func (s *search) confined(role int32) *Offers {
 	if len(ties) == 0 {
 		return s.Roles[role].Offers
 	}
-	s.meter.Spend(len(s.Roles[role].Offers.Classes))
+	s.meter.Spend(s.Roles[role].Offers.Len())
 	return s.Roles[role].Offers.only(func(class int32) bool {
 		return !slices.ContainsFunc(ties, func(t tie) bool { return t.members(class) == 0 && t.domainOf[class] != None })
 	})
@@ -150,7 +150,7 @@ func (s *search) addCells(rest *Problem, role int32, offers *Offers, keys []int3
 		cell.Count += l.seats
 		cell.Max += l.seats
 	}
-	for e, class := range offers.Classes {
+	for e, class := range offers.Classes() {
 		if cell, used := cells[string(cellOf(class))]; used {
 			rest.Roles[cell].Offers.add(class, offers.costAt(e))
 			if s.Previous[class] == role {
@@ -158,7 +158,7 @@ func (s *search) addCells(rest *Problem, role int32, offers *Offers, keys []int3
 			}
 		}
 	}
-	s.meter.Spend(4 * len(offers.Classes))
+	s.meter.Spend(4 * offers.Len())
 	rest.Roles[role].Offers = offers.none()
 	if len(cells) > 0 { // or else an atomic tier would lack its seats
 		rest.Roles[role] = Role{Held: s.Roles[role].Held, Offers: rest.Roles[role].Offers}

@@ -41,7 +41,7 @@ func (t *presolver) nodesByDomain(key int32, roles ...int32) []int32 {
 		return t.NodesByDomain(key, roles)
 	}
 	if t.nodes[of] == nil {
-		t.nodes[of] = t.countNodes(key, of.offers.Classes)
+		t.nodes[of] = t.countNodes(key, of.offers.Classes())
 	}
 	return t.nodes[of]
 }
@@ -55,7 +55,7 @@ func (p *Problem) NodesByDomain(key int32, roles []int32) []int32 {
 	var classes []int32
 	for i, r := range roles {
 		if i == 0 || p.Roles[r].Offers != p.Roles[roles[i-1]].Offers {
-			classes = union(classes, p.Roles[r].Offers.Classes)
+			classes = union(classes, p.Roles[r].Offers.Classes())
 		}
 	}
 	return p.countNodes(key, classes)

@@ -39,7 +39,7 @@ func (s *search) relax() error {
 
 func (c *claims) pairsOfTrees() (pairs int) {
 	for _, t := range c.shareTrees() {
-		pairs += len(t.offers.Classes)
+		pairs += t.offers.Len()
 	}
 	return pairs
 }
@@ -188,7 +188,7 @@ func (n *network) domainBounds(scope *Scope) (low, high []int64) {
 	}
 	for _, r := range scope.Roles {
 		t := n.treeOf[r]
-		for e, class := range t.offers.Classes {
+		for e, class := range t.offers.Classes() {
 			least, most := n.Bounds(t.firstOffer + int32(e))
 			most = min(most, n.Size[class])
 			if counted != nil {
@@ -204,7 +204,7 @@ func (n *network) domainBounds(scope *Scope) (low, high []int64) {
 			low[key.Domain[h.class]+1] += int64(least)
 			high[key.Domain[h.class]+1] += int64(min(most, n.Size[h.class]))
 		}
-		n.meter.Spend(len(t.offers.Classes))
+		n.meter.Spend(t.offers.Len())
 	}
 	return low, high
 }

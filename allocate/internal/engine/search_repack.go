@@ -118,7 +118,7 @@ func (a *annealer) drawRegion(role int32) bool {
 		}
 	}
 	if a.percent(percentTwoRegions) {
-		add(a.pick(a.Roles[role].Offers.Classes))
+		add(a.pick(a.Roles[role].Offers.Classes()))
 	}
 	a.meter.Spend(len(a.region))
 	return true

@@ -118,7 +118,7 @@ func (s *search) placeRigidFirst(lifted []allocation) {
 	slices.SortStableFunc(lifted, func(a, b allocation) int {
 		domainsA, sizeA := rigidity(a)
 		domainsB, sizeB := rigidity(b)
-		choices := cmp.Compare(len(s.Roles[a.role].Offers.Classes), len(s.Roles[b.role].Offers.Classes))
+		choices := cmp.Compare(s.Roles[a.role].Offers.Len(), s.Roles[b.role].Offers.Len())
 		return cmp.Or(cmp.Compare(domainsB, domainsA), cmp.Compare(sizeB, sizeA), choices)
 	})
 	for _, a := range lifted {

@@ -101,7 +101,7 @@ func (b *brancher) sameRoles(one, other int32) bool {
 	if role != b.Roles[other] || rules[one] != rules[other] || b.owed(one) != role.most() || b.owed(other) != role.most() {
 		return false
 	}
-	return !slices.ContainsFunc(role.Offers.Classes, func(class int32) bool { return b.offerBounds(one, class) != b.offerBounds(other, class) })
+	return !slices.ContainsFunc(role.Offers.Classes(), func(class int32) bool { return b.offerBounds(one, class) != b.offerBounds(other, class) })
 }
 
 func (b *brancher) offerBounds(role, class int32) (bounds [2]int32) {

@@ -139,9 +139,9 @@ func (s *state) indexClasses() {
 	tables := map[*Offers][]int32{}
 	for _, role := range s.Roles {
 		offers := role.Offers.shared()
-		if dense := sparsest*len(offers.Classes) >= len(s.Size); dense && tables[offers] == nil {
+		if dense := sparsest*offers.Len() >= len(s.Size); dense && tables[offers] == nil {
 			tables[offers] = slices.Repeat([]int32{None}, len(s.Size))
-			for e, class := range offers.Classes {
+			for e, class := range offers.Classes() {
 				tables[offers][class] = int32(e)
 			}
 		}

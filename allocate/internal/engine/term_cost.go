@@ -30,7 +30,7 @@ func (Cost) price(n *network, costs *flow.Costs) bool {
 	}
 	for _, t := range n.trees {
 		if t.offers.dearest > 0 {
-			t.offers.writeCosts(0, len(t.offers.Classes), n.linear(costs)[t.firstOffer:])
+			t.offers.writeCosts(n.linear(costs)[t.firstOffer:])
 		}
 	}
 	for r, role := range n.Roles {
@@ -132,7 +132,7 @@ func (Cost) unit(s *state) float64 {
 	const rolesSampled = 64
 	var sum, pairs float64
 	for _, role := range s.Roles[:min(len(s.Roles), rolesSampled)] {
-		for e := 1; e < len(role.Offers.Classes); e++ {
+		for e := 1; e < role.Offers.Len(); e++ {
 			if difference := role.Offers.costAt(e) - role.Offers.costAt(e-1); difference != 0 {
 				sum += float64(max(difference, -difference))
 				pairs++

@@ -18,7 +18,7 @@ type Strays struct {
 func (p *Problem) HasStrays(scope Scope) bool {
 	domainOf := p.Keys[scope.Key].Domain
 	return slices.Contains(domainOf, None) && slices.ContainsFunc(scope.Roles, func(r int32) bool {
-		return slices.ContainsFunc(p.Roles[r].Offers.Classes, func(class int32) bool { return domainOf[class] == None })
+		return slices.ContainsFunc(p.Roles[r].Offers.Classes(), func(class int32) bool { return domainOf[class] == None })
 	})
 }
 
@@ -35,8 +35,8 @@ func (s *Strays) price(n *network, costs *flow.Costs) bool {
 	domainOf := n.Keys[s.Key].Domain
 	for i := 0; i < len(s.Roles) && costs != nil; i++ {
 		r, t := s.Roles[i], n.treeOf[s.Roles[i]]
-		for e := 0; e < len(t.offers.Classes) && t.roles[0] == r; e++ {
-			n.linear(costs)[t.firstOffer+int32(e)] += int64(oneIf(domainOf[t.offers.Classes[e]] == None))
+		for e := 0; e < t.offers.Len() && t.roles[0] == r; e++ {
+			n.linear(costs)[t.firstOffer+int32(e)] += int64(oneIf(domainOf[t.offers.Classes()[e]] == None))
 		}
 		for _, h := range n.bypasses(r) {
 			n.linear(costs)[h.arc] += int64(oneIf(domainOf[h.class] == None))

@@ -17,7 +17,7 @@ func (Waits) price(n *network, costs *flow.Costs) bool {
 		return true
 	}
 	for _, t := range n.trees {
-		for e, class := range t.offers.Classes {
+		for e, class := range t.offers.Classes() {
 			n.linear(costs)[t.firstOffer+int32(e)] = int64(oneIf(n.Previous[class] != None))
 		}
 	}

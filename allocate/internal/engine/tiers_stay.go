@@ -131,8 +131,8 @@ func (n *network) shutAllButHomes(tier int) bool {
 			continue
 		}
 		t := n.treeOf[r]
-		n.meter.Spend(len(t.offers.Classes))
-		for e, class := range t.offers.Classes {
+		n.meter.Spend(t.offers.Len())
+		for e, class := range t.offers.Classes() {
 			if n.Previous[class] != r && !n.atMost(t.firstOffer+int32(e), 0) {
 				return false
 			}
