@@ -3,6 +3,7 @@ package allocate_test
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -133,12 +134,31 @@ func TestEachPhaseOfTheSearchPullsItsWeight(t *testing.T) {
 	if cost := within(300_000, fleetgen.Placement("quorums", 200, 0.95, 1)).Cost; cost > 285 {
 		t.Errorf("a polished plan costs %d", cost)
 	}
-	stream := fleetgen.NewStream(200, 20, 10, 1)
-	stream.Run(within(0, stream.Problem))
-	stream.Roles = append(stream.Roles, allocate.Role{Name: "top", Count: 10, Priority: 9, Atomic: true, Together: []allocate.Together{{By: "rack"}}})
-	if result := within(200_000, stream.Problem); !result.Complete || moves(result) > 6 {
-		t.Errorf("after ejection chains and the relaxed plan's repair, complete is %t and %d seats move", result.Complete, moves(result))
+	if result := within(200_000, crowdedRacks(1)); !result.Complete || moves(result) > 8 {
+		t.Errorf("after ejection chains, complete is %t and %d seats move", result.Complete, moves(result))
 	}
+}
+
+// crowdedRacks has a gang and some loose seats running in each rack of ten, and a job that needs a whole rack.
+func crowdedRacks(seed uint64) (p allocate.Problem) {
+	rng, loose := rand.New(rand.NewPCG(seed, 0)), make([]int, 12)
+	together := []allocate.Together{{By: "rack"}}
+	for rack := range 20 {
+		gang := allocate.Role{Name: fmt.Sprint("gang", rack), Count: 2 + rng.IntN(4), Atomic: true, Together: together}
+		running := slices.Repeat([]string{gang.Name}, gang.Count)
+		for _, r := range rng.Perm(len(loose))[:10-gang.Count-rng.IntN(4)] {
+			running, loose[r] = append(running, fmt.Sprint("loose", r)), loose[r]+1
+		}
+		for n, previous := range append(running, "", "", "")[:10] {
+			p.Nodes = append(p.Nodes, allocate.Node{Name: fmt.Sprint("n", rack, "-", n), Previous: previous, Labels: profile.NewLabels(map[string]string{"rack": fmt.Sprint(rack)})})
+		}
+		p.Roles = append(p.Roles, gang)
+	}
+	for r, count := range loose {
+		p.Roles = append(p.Roles, allocate.Role{Name: fmt.Sprint("loose", r), Count: count, Priority: int64(r % 3), Spread: []allocate.Spread{{By: "rack", Max: 1}}})
+	}
+	p.Roles = append(p.Roles, allocate.Role{Name: "top", Count: 10, Priority: 9, Atomic: true, Together: together})
+	return p
 }
 
 // Rivals run in each rack, so the running plan is of no use as it is. The greedy means must bring one of them back.

@@ -62,21 +62,22 @@ func explain(meter *flow.Meter, p *Problem, s *Solution, o Options) (err error) 
 	if s.Short = held.Short; err != nil || !o.Explain || !s.Short {
 		return err
 	}
-	if !s.Searched {
-		// A shortage that holds wherever the seats are says more. Those of a search name fewer roles.
-		s.Cuts, err = cutsPreferring(meter, p, p.countingRoles(), nil)
-		if err != nil || p.shortfall(s.Cuts) == holding.shortfall(held.Cuts) && p.cover(s.Cuts, s.Plan) {
-			return err
-		}
+	repacked, err := solveUnfixed(meter, p.Repacked().SeatsOnly(), Options{Steps: o.Steps / repackShare, Start: s.Plan})
+	if err != nil {
+		return err
+	}
+	// A shortage that holds wherever the seats are says more. Those of a search name fewer roles.
+	if !s.Searched && p.shortfall(repacked.Cuts) == holding.shortfall(held.Cuts) && p.cover(repacked.Cuts, s.Plan) {
+		s.Cuts = repacked.Cuts
+		return nil
 	}
 	s.Shortages = Shortages{Cuts: held.Cuts, Cores: held.Cores, Staying: staying, Holding: holding, GainsByRepack: make([]bool, len(p.Roles))}
-	repacked, err := solveUnfixed(meter, p.Repacked().SeatsOnly(), Options{Steps: o.Steps / repackShare, Start: s.Plan})
-	if err == nil && slices.Compare(p.seatsFilled(repacked.Plan), p.seatsFilled(s.Plan)) > 0 {
+	if slices.Compare(p.seatsFilled(repacked.Plan), p.seatsFilled(s.Plan)) > 0 {
 		for _, r := range p.AllRoles() {
 			s.GainsByRepack[r] = p.Missing(repacked.Plan, r) < p.Missing(s.Plan, r)
 		}
 	}
-	return err
+	return nil
 }
 
 // countingRoles returns those that need a seat in a tier that is served.

@@ -31,8 +31,10 @@ func (n *network) minimize(objective Objective, last bool) []int64 {
 	var potential []int64
 	if cost, ok := objective[0].(Cost); ok {
 		potential = cost.minimize(n, costs.Linear)
-	} else {
+	} else if n.HasFewHubs() {
 		potential = n.Minimize(costs.Linear, nil)
+	} else {
+		return n.Reoptimize(costs, nil)
 	}
 	if !last {
 		n.KeepCheapest(costs.Linear, potential)

@@ -171,7 +171,10 @@ func (a *Apart) gauge(s *state) (gauge, int64) {
 func mixing(roles, added int32) int64 { return int64(strayWeight * (roles - 1) * oneIf(added > 0)) }
 
 func (g *apartGauge) of(role int32) *tally {
-	i, _ := slices.BinarySearch(g.roles, role)
+	i := int(role - g.roles[0]) // which is right if they are consecutive, as they often are
+	if i >= len(g.roles) || g.roles[i] != role {
+		i, _ = slices.BinarySearch(g.roles, role)
+	}
 	return &g.each[i]
 }
 
@@ -203,7 +206,10 @@ func (m tenantMoves) lift(a *annealer, t *tie, from allocation, wanted int32) lo
 	return l
 }
 
-func (tenantMoves) grow(t *tie, l *lot, _ int32) { l.key, l.fills = t.Key, true }
+func (tenantMoves) grow(t *tie, l lot, _ int32) lot {
+	l.key, l.fills = t.Key, true
+	return l
+}
 
 // A trade is a domain that one role has left for another to fill.
 type trade struct {

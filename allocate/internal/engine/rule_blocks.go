@@ -119,6 +119,7 @@ func (blockMoves) lift(a *annealer, t *tie, from allocation, wanted int32) lot {
 	return lot{role: from.role, seats: a.clearDomain(from, t, limit), key: t.Key}
 }
 
-func (blockMoves) grow(t *tie, l *lot, class int32) {
+func (blockMoves) grow(t *tie, l lot, class int32) lot {
 	l.seats, l.key = t.multiple-t.members(class)%t.multiple, t.Key
+	return l
 }

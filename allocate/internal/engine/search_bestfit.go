@@ -102,10 +102,11 @@ func (p *placer) mergeSites(start int, t *tie) {
 func (p *placer) best(sites []site, rank func(*site) int64) (best *site) {
 	var highest int64
 	offset := p.below(max(1, len(sites)))
-	for i := range sites {
-		s := &sites[(i+offset)%len(sites)]
-		if r := rank(s); r > highest {
-			best, highest = s, r
+	for _, part := range [...][]site{sites[offset:], sites[:offset]} {
+		for i := range part {
+			if r := rank(&part[i]); r > highest {
+				best, highest = &part[i], r
+			}
 		}
 	}
 	p.meter.Spend(len(sites))

@@ -323,7 +323,7 @@ func (a *annealer) grow(role int32) {
 	l := lot{role: role, seats: max(1, a.idle(target)+rival.seats*oneIf(a.percent(percentGrowAndPush))), key: None}
 	for i := range a.ties[role] {
 		t := &a.ties[role][i]
-		t.moves.grow(t, &l, target)
+		l = t.moves.grow(t, l, target)
 	}
 	if l.fills && rival.seats > 0 && a.room(role, target) == 0 {
 		a.shrink(rival, 0)

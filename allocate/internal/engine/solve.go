@@ -115,8 +115,13 @@ func (n *network) optimize(prove bool) (*seating, [][]int64) {
 	seating := n.fillSeats(prove)
 	potentials := [][]int64{n.keepSeats(seating)}
 	for k, objective := range n.Objectives {
-		if n.meter.Err() == nil {
+		switch {
+		case n.meter.Err() != nil:
+		case !n.staysDecide(objective):
 			potentials = append(potentials, n.minimize(objective, k == len(n.Objectives)-1))
+		case prove: // on a copy, so that the plan is the same as without a proof
+			costs, _ := n.costs(objective)
+			potentials = append(potentials, n.Clone().Minimize(n.linear(&costs), nil))
 		}
 	}
 	return seating, potentials

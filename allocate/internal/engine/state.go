@@ -168,7 +168,11 @@ func (s *state) offer(role, class int32) int32 {
 }
 
 func (s *state) cost(role, class int32) int64 {
-	return s.Roles[role].Offers.costAt(int(s.offer(role, class)))
+	offers := s.Roles[role].Offers
+	if offers.tariff != nil && s.rooms == nil {
+		return offers.own[class] - offers.tariff.discountOn(class)
+	}
+	return offers.costAt(int(s.offer(role, class)))
 }
 
 func (s *state) idle(class int32) int32 { return max(0, s.Size[class]-s.used[class]) }
@@ -238,10 +242,15 @@ func (s *state) apply(role, class, by int32) {
 	s.added[role] = after
 	s.breach += int64(max(0, after-r.most()) - max(0, before-r.most()))
 	s.growable.put(role, s.wanted[role] && after < r.most())
-	for _, kind := range seatKinds {
-		if tier := tiers[kind]; tier != None {
-			s.fill(tier, int64(r.filled(after, kind)-r.filled(before, kind)))
-		}
+	// A loop over the kinds would make a search a tenth slower.
+	if tier := tiers[Refill]; tier != None {
+		s.fill(tier, int64(r.filled(after, Refill)-r.filled(before, Refill)))
+	}
+	if tier := tiers[Needed]; tier != None {
+		s.fill(tier, int64(r.filled(after, Needed)-r.filled(before, Needed)))
+	}
+	if tier := tiers[Extra]; tier != None {
+		s.fill(tier, int64(r.filled(after, Extra)-r.filled(before, Extra)))
 	}
 	if tier := tiers[Stay]; tier != None && s.stayed != 0 {
 		s.fill(tier, int64(s.stayed)*s.stayWorth(int(tier), role))
@@ -266,6 +275,9 @@ func (s *state) use(class, nodes int32) {
 }
 
 func (s *state) fill(tier int32, by int64) {
+	if by == 0 {
+		return
+	}
 	s.shortfall -= s.belowFloor(tier)
 	s.filled[tier] += by
 	s.shortfall += s.belowFloor(tier)

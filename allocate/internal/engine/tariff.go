@@ -58,8 +58,8 @@ func (c *Classes) listCosts(o *Offers, need Need) {
 
 func (t *tariff) discountOn(class int32) int64 {
 	var index int64
-	for _, met := range slices.Backward(t.preferred) {
-		index = 2*index + met.has(class)
+	for k, met := range t.preferred {
+		index |= met.has(class) << (k % 64)
 	}
 	return t.discounts[index]
 }

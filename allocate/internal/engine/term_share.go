@@ -53,16 +53,19 @@ func (s *Share) value(members int32) int64 {
 type shareGauge struct {
 	*Share
 	members int32
+	reading int64
 }
 
 func (s *Share) gauge(st *state) (gauge, int64) {
 	held := st.Roles[s.Role].Held
-	return &shareGauge{s, held}, s.value(held)
+	return &shareGauge{s, held, s.value(held)}, s.value(held)
 }
 
 func (g *shareGauge) shift(_, _, by int32) int64 {
+	before := g.reading
 	g.members += by
-	return g.value(g.members) - g.value(g.members-by)
+	g.reading = g.value(g.members)
+	return g.reading - before
 }
 
 // exactShares returns the problem with a scale that every weight divides. A search needs

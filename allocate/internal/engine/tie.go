@@ -26,8 +26,8 @@ type tieMoves interface {
 	// lift takes an allocation out of its domain, with all that must go too. It takes about as many
 	// seats as are wanted, or if that is 0 as many as it likes.
 	lift(a *annealer, t *tie, from allocation, wanted int32) lot
-	// grow makes a lot of seats that a role is to gain near a class one that the tie allows.
-	grow(t *tie, l *lot, class int32)
+	// grow turns a lot of seats that a role is to gain near a class into one that the tie allows.
+	grow(t *tie, l lot, class int32) lot
 }
 
 // byDomain are the moves of a tie that only wants a role in few domains. Others embed it.
@@ -44,7 +44,7 @@ func (byDomain) lift(a *annealer, t *tie, from allocation, _ int32) lot {
 	return lot{role: from.role, seats: a.clearDomain(from, t, unlimited), key: t.Key}
 }
 
-func (byDomain) grow(*tie, *lot, int32) {}
+func (byDomain) grow(_ *tie, l lot, _ int32) lot { return l }
 
 // roundDown returns the most seats, up to some number, that can join a class's domain.
 func (t *tie) roundDown(class, seats int32) int32 {

@@ -61,6 +61,19 @@ func (p *Problem) Protected(plan Plan) (protected Plan) {
 // keptIn returns the term whose value is minus that of a loose tier.
 func (p *Problem) keptIn(tier int) *Kept { return &Kept{Roles: p.Tiers[tier].Roles, ByMoveCost: true} }
 
+// staysDecide reports whether an objective is only the sum of the loose tiers, once those are served.
+func (n *network) staysDecide(objective Objective) bool {
+	if len(objective) != 1 || !n.has(Stay) {
+		return false
+	}
+	kept, isKept := objective[0].(*Kept)
+	tiers := n.tiersOfRoles()
+	return isKept && kept.Roles == nil && kept.ByMoveCost && all(n.AllRoles(), func(r int32) bool {
+		stay := int(tiers[r][Stay])
+		return len(n.homes[r]) == 0 || stay != None && stay < n.Served && !n.Tiers[stay].Atomic
+	})
+}
+
 // serveStay makes as much of a tier stay as the tiers before it allow, and holds later ones to that.
 func (n *network) serveStay(s *seating, tier int, prove bool) {
 	switch {

@@ -72,8 +72,7 @@ func (n *Network) MinimizeFrom(cost, guess []int64) []int64 {
 	if m.isBalanced() {
 		return m.potential
 	}
-	// Lanes take memory and time for each pair of hubs.
-	if pairs := len(m.hubs) * len(m.hubs); pairs <= max(len(cost)/8, 1<<16) {
+	if n.HasFewHubs() {
 		m.trade()
 	} else {
 		// Each excess ends at a deficit, and forward searches have less to look at.
@@ -83,6 +82,13 @@ func (n *Network) MinimizeFrom(cost, guess []int64) []int64 {
 		return nil
 	}
 	return m.potential
+}
+
+// HasFewHubs reports whether [Network.Minimize] can trade along lanes, which take memory and time for each pair
+// of hubs. Otherwise it takes a search for each path, and [Network.Reoptimize] is quicker if most costs are equal.
+func (n *Network) HasFewHubs() bool {
+	hubs := n.hubCount()
+	return hubs*hubs <= max(int(n.Arcs())/8, 1<<16)
 }
 
 func (n *Network) isBalanced() bool {

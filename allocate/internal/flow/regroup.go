@@ -25,7 +25,7 @@ type regrouping struct {
 // is so large that searches in it would gain nothing.
 func (n *Network) regrouped(cost []int64) *regrouping {
 	const fewestArcs, largestPart = 1 << 15, 1 << 11
-	if n.Arcs() < fewestArcs {
+	if n.Arcs() < fewestArcs || !n.HasFewHubs() {
 		return nil
 	}
 	var part []Vertex
