@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/muster/muster/allocate/internal/parallel"
 	"github.com/muster/muster/allocate/internal/radix"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/prose"
+	"github.com/muster/muster/profile"
 )
 
 // checkAmbiguities refuses a problem that is well-formed, but whose plan would rest on a guess:
@@ -34,6 +36,16 @@ func (m *model) checkAmbiguities() error {
 
 // folded drops case and outer spaces.
 func folded(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// isFolded reports whether folding leaves a name as it is. For plain ones it takes only one look.
+func isFolded(name string) bool {
+	for i := range len(name) {
+		if b := name[i]; b <= ' ' || 'A' <= b && b <= 'Z' || b >= utf8.RuneSelf {
+			return folded(name) == name
+		}
+	}
+	return true
+}
 
 // bareName drops case, spaces and punctuation. A looser match would take compute-1 for a slip
 // of compute-2.
@@ -177,12 +189,25 @@ func (m *model) checkDomains(keys []string, report *source.Report) {
 		labels = append(labels, m.path(key)...)
 	}
 	slices.Sort(labels)
-	for _, label := range slices.Compact(labels) {
-		checkValueSpellings(fleet, label, report)
+	needsSite := func(key string) bool {
+		return isNumberedPerSite(key) && slices.Contains(keys, key) && !slices.Contains(m.Topology, key)
 	}
-	for _, key := range keys {
-		if isNumberedPerSite(key) && !slices.Contains(m.Topology, key) {
-			checkOnePlace(fleet, key, report)
+	var sites, inSeveral []string
+	if slices.ContainsFunc(keys, needsSite) {
+		sites = siteLabels(fleet)
+	}
+	for _, label := range slices.Compact(labels) {
+		values := surveyLabel(fleet, label, sites[:len(sites)*oneIf(needsSite(label))])
+		checkValueSpellings(fleet, label, slices.Sorted(maps.Keys(values.first)), report)
+		if values.sitesDiffer {
+			inSeveral = append(inSeveral, label)
+		}
+	}
+	for _, key := range inSeveral {
+		// The nodes are quicker to read as they lie, but the message must not depend on their order.
+		if _, found := inTwoSites(fleet, key, sites); found {
+			fault, _ := inTwoSites(sorted(fleet, func(a, b Node) int { return strings.Compare(a.Name, b.Name) }), key, sites)
+			report.Fail(fault)
 		}
 	}
 }
@@ -199,31 +224,50 @@ func firstWith(fleet []Node, label string) map[string]*Node {
 	return first
 }
 
-// gather returns all texts that a function finds in the spans of a fleet.
-func gather(fleet []Node, find func(nodes []Node, found map[string]bool)) map[string]bool {
-	// Each span tends to find every rack, so few of them are better than many.
-	spans := parallel.Map(len(fleet), max(nodesPerSpan, len(fleet)/2), func(from, to int) map[string]bool {
-		found := map[string]bool{}
-		find(fleet[from:to], found)
-		return found
-	})
-	for _, found := range spans[1:] {
-		maps.Copy(spans[0], found)
-	}
-	return spans[0]
+// labelValues has each value of a label, with the labels of the first node that was seen with it.
+type labelValues struct {
+	first map[string]profile.Labels
+	// sitesDiffer says that two nodes with one value differ in a site, or in having one.
+	sitesDiffer bool
 }
 
-func checkValueSpellings(fleet []Node, label string, report *source.Report) {
-	values := gather(fleet, func(nodes []Node, found map[string]bool) {
-		for i := range nodes {
-			if value, ok := nodes[i].Labels.Get(label); ok && !found[value] {
-				found[value] = true
+func (v *labelValues) note(value string, labels profile.Labels, sites []string) {
+	first, seen := v.first[value]
+	if !seen {
+		v.first[value] = labels
+	}
+	for i := 0; i < len(sites) && seen; i++ {
+		site, has := labels.Get(sites[i])
+		other, otherHas := first.Get(sites[i])
+		v.sitesDiffer = v.sitesDiffer || site != other || has != otherHas
+	}
+}
+
+func surveyLabel(fleet []Node, label string, sites []string) labelValues {
+	// Each span tends to find every rack, so few of them are better than many.
+	spans := parallel.Map(len(fleet), max(nodesPerSpan, len(fleet)/2), func(from, to int) labelValues {
+		v := labelValues{first: map[string]profile.Labels{}}
+		for i := from; i < to; i++ {
+			if value, ok := fleet[i].Labels.Get(label); ok {
+				v.note(value, fleet[i].Labels, sites)
 			}
 		}
+		return v
 	})
+	all := spans[0]
+	for _, v := range spans[1:] {
+		all.sitesDiffer = all.sitesDiffer || v.sitesDiffer
+		for value, labels := range v.first {
+			all.note(value, labels, sites)
+		}
+	}
+	return all
+}
+
+func checkValueSpellings(fleet []Node, label string, values []string, report *source.Report) {
 	var first map[string]*Node
 	byFolded := make(map[string]string, len(values))
-	for _, value := range slices.Sorted(maps.Keys(values)) {
+	for _, value := range values {
 		other, clash := byFolded[folded(value)]
 		byFolded[folded(value)] = value
 		if !clash {
@@ -248,32 +292,31 @@ func isOneOf(label string, words ...string) bool {
 func isNumberedPerSite(label string) bool { return isOneOf(label, "rack", "row") }
 func isSite(label string) bool            { return isOneOf(label, "zone", "site", "datacenter", "region") }
 
-// checkOnePlace refuses a rack or row whose name occurs in two sites.
-func checkOnePlace(fleet []Node, key string, report *source.Report) {
-	// The nodes are quicker to read as they lie, but the message must not depend on their order.
-	sites := siteLabels(fleet)
-	if _, found := inTwoSites(fleet, key, sites); found {
-		fault, _ := inTwoSites(sorted(fleet, func(a, b Node) int { return strings.Compare(a.Name, b.Name) }), key, sites)
-		report.Fail(fault)
-	}
-}
-
 func siteLabels(fleet []Node) []string {
-	labels := gather(fleet, func(nodes []Node, found map[string]bool) {
+	spans := parallel.Map(len(fleet), nodesPerSpan, func(from, to int) (sites []string) {
+		// Nodes mostly have the same labels, so each is first compared with the last one in its place.
+		var last []string
+		at := 0
 		note := func(label, _ string) bool { // made once, since a loop's body would be allocated for each node
-			if !found[label] {
-				found[label] = true
+			if at == len(last) {
+				last = append(last, "")
 			}
+			if last[at] != label && isSite(label) && !slices.Contains(sites, label) {
+				sites = append(sites, label)
+			}
+			last[at], at = label, at+1
 			return true
 		}
-		for i := range nodes {
-			nodes[i].Labels.All()(note)
+		for i := from; i < to; i++ {
+			at = 0
+			fleet[i].Labels.All()(note)
 		}
+		return sites
 	})
-	maps.DeleteFunc(labels, func(label string, _ bool) bool { return !isSite(label) })
-	return slices.Sorted(maps.Keys(labels))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(spans...))))
 }
 
+// inTwoSites finds a rack or row whose name occurs in two sites.
 func inTwoSites(fleet []Node, key string, sites []string) (fault source.Diagnostic, found bool) {
 	type place struct{ value, wider string }
 	type sighting struct{ node, site string }

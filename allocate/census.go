@@ -61,7 +61,7 @@ func (p Problem) takeCensus() census {
 				c.listsCapacity = c.listsCapacity || node.Capacity.Len() > 0
 			}
 		}
-		c.unfolded = slices.ContainsFunc(all.nodeNames[from:to], func(name string) bool { return folded(name) != name })
+		c.unfolded = slices.ContainsFunc(all.nodeNames[from:to], func(name string) bool { return !isFolded(name) })
 		return c
 	})
 	for _, c := range spans {

@@ -134,6 +134,9 @@ func TestEachPhaseOfTheSearchPullsItsWeight(t *testing.T) {
 	if cost := within(300_000, fleetgen.Placement("quorums", 200, 0.95, 1)).Cost; cost > 285 {
 		t.Errorf("a polished plan costs %d", cost)
 	}
+	if u := within(200_000, fleetgen.Placement("quorums", 192, 0.95, 1)).Undecided; u != nil {
+		t.Errorf("the repair of the relaxed plan leaves %v", u)
+	}
 	if result := within(200_000, crowdedRacks(1)); !result.Complete || moves(result) > 8 {
 		t.Errorf("after ejection chains, complete is %t and %d seats move", result.Complete, moves(result))
 	}

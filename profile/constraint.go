@@ -61,9 +61,15 @@ func (c *Constraint) admits(value Value) bool {
 		_, found := slices.BinarySearchFunc(c.values, value, compareValues)
 		return found
 	}
-	return value.Known() &&
-		(!c.min.Known() || c.min.kind == value.kind && compareValues(c.min, value) <= 0) &&
-		(!c.max.Known() || c.max.kind == value.kind && compareValues(value, c.max) <= 0)
+	return value.Known() && (!c.min.Known() || atMost(&c.min, &value)) && (!c.max.Known() || atMost(&value, &c.max))
+}
+
+// atMost is false for values of different kinds.
+func atMost(a, b *Value) bool {
+	if a.kind != b.kind || a.whole != b.whole {
+		return a.kind == b.kind && a.whole < b.whole
+	}
+	return compareValues(*a, *b) <= 0
 }
 
 // Intersect admits what both admit.
