@@ -18,7 +18,7 @@ func benchmarkSolve(b *testing.B, p allocate.Problem) allocate.Result {
 	var steps int64
 	for b.Loop() {
 		var err error
-		result, steps, err = allocate.SolveCounting(p)
+		result, steps, err = solveCounting(p)
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -50,7 +50,7 @@ func BenchmarkReplan(b *testing.B) {
 	for _, name := range []string{"models", "spread", "unique"} {
 		b.Run(name, func(b *testing.B) {
 			p := fleetgen.Problem(fleetgen.Shapes()[name], 100_000, 50, 1)
-			last, _, err := allocate.SolveCounting(p)
+			last, _, err := solveCounting(p)
 			if err != nil {
 				b.Fatal(err)
 			}
@@ -129,7 +129,7 @@ func BenchmarkStream(b *testing.B) {
 				for range 301 {
 					runtime.ReadMemStats(&before)
 					start := time.Now()
-					result, _, err := allocate.SolveCounting(stream.Problem)
+					result, _, err := solveCounting(stream.Problem)
 					if took = append(took, time.Since(start).Seconds()*1000); err != nil {
 						b.Fatal(err)
 					}

@@ -3,24 +3,17 @@ package allocate_test
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
-
-func slow(t *testing.T) {
-	t.Helper()
-	if os.Getenv("MUSTER_SLOW") == "" || testing.Short() {
-		t.Skip("needs MUSTER_SLOW=1, and no race detector, which allocates too")
-	}
-}
 
 // Steps and allocations depend only on the problem, so they guard speed on any
 // machine. Each bound is about a quarter above what the solver takes.
 func TestEffortStaysWithinBounds(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	for _, c := range []struct {
 		shape              string
 		nodes, roles       int
@@ -38,7 +31,7 @@ func TestEffortStaysWithinBounds(t *testing.T) {
 		p := fleetgen.Problem(fleetgen.Shapes()[c.shape], c.nodes, c.roles, 1)
 		var steps int64
 		var err error
-		allocations := int64(testing.AllocsPerRun(1, func() { _, steps, err = allocate.SolveCounting(p) }))
+		allocations := int64(testing.AllocsPerRun(1, func() { _, steps, err = solveCounting(p) }))
 		if err != nil || steps > c.steps || allocations > c.allocations {
 			t.Errorf("%+v took %d steps and %d allocations, with the error %v", c, steps, allocations, err)
 		}
@@ -46,10 +39,10 @@ func TestEffortStaysWithinBounds(t *testing.T) {
 }
 
 func TestEvenSpreadTakesFewSteps(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	steps := map[int]int64{}
 	for nodes, most := range map[int]int64{2000: 890_000, 10_000: 5_800_000, 100_000: 81_000_000} {
-		result, took, err := allocate.SolveCounting(fleetgen.Placement("even", nodes, 0.9, 1))
+		result, took, err := solveCounting(fleetgen.Placement("even", nodes, 0.9, 1))
 		if err != nil || result.Undecided != nil || took > most {
 			t.Errorf("%d nodes took %d steps, undecided %v, with the error %v", nodes, took, result.Undecided, err)
 		}
@@ -62,12 +55,12 @@ func TestEvenSpreadTakesFewSteps(t *testing.T) {
 
 // With a fraction of its default budget, the search must settle every seat of each shape.
 func TestTheSearchSettlesSeatsEarly(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	for _, shape := range searchShapes {
 		for seed := range uint64(3) {
 			p := fleetgen.Placement(shape.name, shape.nodes, shape.load, seed+1)
 			p.Steps = 6_000_000
-			result, took, err := allocate.SolveCounting(p)
+			result, took, err := solveCounting(p)
 			err = cmp.Or(err, allocate.Verify(t.Context(), p, result))
 			if err != nil || took > 2*p.Steps {
 				t.Fatalf("%s, seed %d: took %d steps, with the error %v", shape.name, seed+1, took, err)
@@ -82,9 +75,9 @@ func TestTheSearchSettlesSeatsEarly(t *testing.T) {
 }
 
 func TestLargeQuorumsAreProved(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	for seed := range uint64(8) {
-		result, _, err := allocate.SolveCounting(fleetgen.Placement("quorums", 10_000, 0.95, seed+1))
+		result, _, err := solveCounting(fleetgen.Placement("quorums", 10_000, 0.95, seed+1))
 		if err != nil || result.Undecided != nil {
 			t.Errorf("seed %d: undecided %v, with the error %v", seed+1, result.Undecided, err)
 		}
@@ -93,9 +86,9 @@ func TestLargeQuorumsAreProved(t *testing.T) {
 
 // Swaps of one rack for another leave one of these over a percent from the bound.
 func TestTenantsComeCloseToTheirShares(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	for seed := range uint64(3) {
-		result, _, err := allocate.SolveCounting(fleetgen.Placement("tenants", 1200, 1, seed+1))
+		result, _, err := solveCounting(fleetgen.Placement("tenants", 1200, 1, seed+1))
 		if open := result.Undecided; err != nil || open != nil && (open.Objective != allocate.ShareObjective || open.Value > 1.002*open.Bound) {
 			t.Errorf("seed %d: undecided %v, with the error %v", seed+1, open, err)
 		}
@@ -104,7 +97,7 @@ func TestTenantsComeCloseToTheirShares(t *testing.T) {
 
 // With limits on six levels a part of the network has thousands of vertices, and one search can cross them all.
 func TestDeepLimitsTakeFewSteps(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	p := fleetgen.Problem(fleetgen.Shapes()["unique"], 20_000, 20, 1)
 	for level := range 6 {
 		key := fmt.Sprint("l", level)
@@ -115,7 +108,7 @@ func TestDeepLimitsTakeFewSteps(t *testing.T) {
 			p.Roles[r].Count, p.Roles[r].Spread = 200, append(p.Roles[r].Spread, allocate.Spread{By: key, Max: 1 << level})
 		}
 	}
-	if _, steps, err := allocate.SolveCounting(p); err != nil || steps > 64_000_000 {
+	if _, steps, err := solveCounting(p); err != nil || steps > 64_000_000 {
 		t.Errorf("it took %d steps, with the error %v", steps, err)
 	}
 }

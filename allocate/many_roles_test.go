@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/testplan"
+	"github.com/muster/muster/internal/testkit/testrapid"
 	"github.com/muster/muster/profile"
 )
 
@@ -143,10 +144,10 @@ func TestManyShortagesAreCompletedByNewNodes(t *testing.T) {
 
 // Work that grew with the square of the roles would be sixteen times as much.
 func TestFourTimesTheRolesTakeAboutFourTimesTheWork(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	const mostTimes = 7
 	solving := func(p allocate.Problem) int64 {
-		_, steps, err := allocate.SolveCounting(p)
+		_, steps, err := solveCounting(p)
 		return testplan.Must(steps, err)(t)
 	}
 	for name, job := range map[string]func(rng *rand.Rand, roles int) (steps int64){
@@ -168,7 +169,7 @@ func TestFourTimesTheRolesTakeAboutFourTimesTheWork(t *testing.T) {
 			return solving(p)
 		},
 		"headroom of a profile": func(_ *rand.Rand, roles int) int64 {
-			steps, _, err := allocate.HeadroomSteps(sharedProfile(roles))
+			steps, _, err := headroomSteps(sharedProfile(roles))
 			return testplan.Must(steps, err)(t)
 		},
 		"remedies": func(rng *rand.Rand, roles int) int64 {

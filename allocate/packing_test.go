@@ -6,6 +6,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
 // These are too large for exhaustive search, and first fit falls short on each, so each needs some phase of the packer.
@@ -55,7 +56,7 @@ func TestPackingsOfMiddleSize(t *testing.T) {
 
 // Work that grows with the square of the size would take 64 times as much.
 func TestPackingEffortGrowsWithTheJob(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	const nodes, timesLarger, mostGrowth = 240, 8, 16
 	eachRole := func(change func(i int, r *allocate.Role)) func(*allocate.Problem) {
 		return func(p *allocate.Problem) {
@@ -94,7 +95,7 @@ func TestPackingEffortGrowsWithTheJob(t *testing.T) {
 			}
 			change(&p)
 			effort[1] = int64(testing.AllocsPerRun(1, func() {
-				result, steps, err := allocate.SolveCounting(p)
+				result, steps, err := solveCounting(p)
 				if effort[0] = steps; err != nil || !result.Complete {
 					t.Errorf("%s is not complete: %v", name, err)
 				}

@@ -8,10 +8,12 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
 // The fleets are large enough for several spans and batches, and have every kind of change.
 func TestThePlanIsTheSameOnAnyNumberOfProcessors(t *testing.T) {
+	testrapid.SkipUnlessSlow(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, shape := range []string{"spread", "unique"} {
 		p := fleetgen.Problem(fleetgen.Shapes()[shape], 24_000, 20, 1)

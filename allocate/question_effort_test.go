@@ -1,6 +1,7 @@
 package allocate_test
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
+	"github.com/muster/muster/internal/testkit/testrapid"
 	"github.com/muster/muster/profile"
 )
 
@@ -20,23 +22,25 @@ func jobsInRacks(nodes, groups int) allocate.Problem {
 
 func planSteps(t *testing.T, p allocate.Problem) int64 {
 	t.Helper()
-	_, steps, err := allocate.SolveCounting(p)
+	_, steps, err := solveCounting(p)
 	return testplan.Must(steps, err)(t)
 }
 
 func TestHeadroomOfManyJobsTakesAFewPlans(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	p := jobsInRacks(1000, 100)
-	steps, undecided, err := allocate.HeadroomSteps(p)
+	steps, undecided, err := headroomSteps(p)
 	if plan := planSteps(t, p); err != nil || steps > 4*plan || undecided > len(p.Roles)/10 {
 		t.Errorf("it took %d steps against %d to plan, and left %d roles undecided, with the error %v", steps, plan, undecided, err)
 	}
 }
 
 func TestLosingEachOfAThousandRacksTakesAFewPlans(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	p := jobsInRacks(10_000, 1500)
-	losses, steps, err := allocate.LossesCounting(p, "rack")
+	var losses []allocate.Loss
+	var err error
+	steps := stepsOf(func(ctx context.Context) { losses, err = allocate.Losses(ctx, p, "rack") })
 	isUndecided := slices.ContainsFunc(losses, func(loss allocate.Loss) bool { return loss.Undecided })
 	if plan := planSteps(t, p); err != nil || len(losses) < 1000 || steps > 2*plan || isUndecided {
 		t.Errorf("%d losses took %d steps against %d to plan; undecided is %t, and the error %v", len(losses), steps, plan, isUndecided, err)
@@ -53,7 +57,7 @@ func allocatedBy(work func()) uint64 {
 
 // The remedy itself is a list of nodes, so the measure is a plan of the problem that has them.
 func TestAdviceForAHugeCountTakesAFewPlansOfMemory(t *testing.T) {
-	slow(t)
+	testrapid.SkipUnlessSlow(t)
 	p := allocate.Problem{
 		Nodes: []allocate.Node{{Name: "a", Labels: profile.Labels{}.With("rack", "r1")}},
 		Roles: []allocate.Role{{Name: "train", Count: 100_000, Together: []allocate.Together{{By: "rack", Size: 4}}}},

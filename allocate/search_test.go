@@ -18,7 +18,7 @@ import (
 
 func solveChecked(t *testing.T, p allocate.Problem) (allocate.Result, int64) {
 	t.Helper()
-	result, steps, err := allocate.SolveCounting(p)
+	result, steps, err := solveCounting(p)
 	if err := cmp.Or(err, allocate.Verify(t.Context(), p, result)); err != nil {
 		t.Fatal(err)
 	}

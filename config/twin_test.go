@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(250, 1000)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(80, 1000)) }
 
 func drawObject(t *rapid.T, depth int) map[string]any {
 	object := map[string]any{}

@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 200) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 200)) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(200, 500)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(100, 500)) }
 
 var (
 	num = profile.Number

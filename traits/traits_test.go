@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/traits/traitstest"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 1000) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(250, 1000)) }
 
 func TestStandardNamesAreSortedAndPass(t *testing.T) {
 	names := slices.Collect(traits.Standard())

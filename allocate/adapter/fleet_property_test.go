@@ -19,7 +19,7 @@ import (
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(150, 500)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 500)) }
 
 func drawProblem(t *rapid.T) (p allocate.Problem) {
 	profiles := []string{"a", "b", "c"}

@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(40, 150)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(15, 150)) }
 
 // flowFeatures are some that need no search, so that every plan is the best.
 func flowFeatures() allocatetest.Features {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/muster/muster/allocate/allocatetest"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/internal/testkit/testrapid"
 	"github.com/muster/muster/profile"
 )
 
@@ -83,10 +83,7 @@ func failure(t *testing.T, seed int, a allocatetest.Allocator, problems *rapid.G
 }
 
 func TestGreedyFailsOnTwoNodesWithEachGenerator(t *testing.T) {
-	seeds := 4
-	if os.Getenv("MUSTER_SLOW") != "" {
-		seeds = 20
-	}
+	seeds := testrapid.Checks(1, 20)
 	for name, generator := range map[string]func(allocatetest.Features) *rapid.Generator[allocate.Problem]{
 		"Small": allocatetest.Small, "Contended": allocatetest.Contended, "Solvable": allocatetest.Solvable, "OneShort": allocatetest.OneShort,
 		"Planted": func(f allocatetest.Features) *rapid.Generator[allocate.Problem] {

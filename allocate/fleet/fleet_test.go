@@ -23,7 +23,7 @@ import (
 	"github.com/muster/muster/traits/rules"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 100) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(30, 100)) }
 
 func read[T any](t testing.TB, reader func(source.File) (T, []source.Diagnostic, error), file source.File) T {
 	t.Helper()

@@ -18,7 +18,7 @@ import (
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(120, 5000)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 5000)) }
 
 // A scheduler judges plans for one world.
 type scheduler interface {

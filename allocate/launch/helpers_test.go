@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(100, 500)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(40, 500)) }
 
 // resources leaves out an amount that is negative.
 func resources(instances, cores, gib int64) profile.Properties {

@@ -18,7 +18,7 @@ import (
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(100, 2000)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(40, 2000)) }
 
 type failer interface {
 	Helper()

@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, 100) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(25, 100)) }
 
 func TestAPlanReadsBackAsWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

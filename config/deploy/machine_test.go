@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(15, 60)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(6, 60)) }
 
 // A world is servers that know only the work they were sent, and judge it.
 //

@@ -3,7 +3,6 @@ package openstack_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 
@@ -129,9 +128,7 @@ func TestComputeIsNoStricterThanItsRules(t *testing.T) {
 }
 
 func TestComputeInTheCommand(t *testing.T) {
-	if os.Getenv("MUSTER_SLOW") == "" {
-		t.Skip("set MUSTER_SLOW=1 to build the command, which takes longer than the other tests together")
-	}
+	testrapid.SkipUnlessSlow(t)
 	s := newScene()
 	s.addHost("c")
 	twin := s.addServer("twin", s.b, 2)

@@ -24,7 +24,19 @@ var errSpent = errors.New("the budget of steps is spent")
 
 // NewMeter returns a meter at zero, with no budget.
 func NewMeter(ctx context.Context) *Meter {
-	return &Meter{ctx: ctx, limit: math.MaxInt64, err: ctx.Err()}
+	m := &Meter{ctx: ctx, limit: math.MaxInt64, err: ctx.Err()}
+	if watch, ok := ctx.Value(watchKey{}).(func(*Meter)); ok {
+		watch(m)
+	}
+	return m
+}
+
+type watchKey struct{}
+
+// Watched returns a context that shows a function each meter that is made with it. That is how tests
+// and benchmarks count the steps of a public call.
+func Watched(ctx context.Context, watch func(*Meter)) context.Context {
+	return context.WithValue(ctx, watchKey{}, watch)
 }
 
 // Spend counts steps, and reports whether to go on.

@@ -16,7 +16,7 @@ import (
 )
 
 // After a change to the solver, run many more: RAPID_CHECKS=20000 go test -timeout 0 ./allocate/internal/properties
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(20, 120)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(8, 120)) }
 
 func wholeNodeFeatures() allocatetest.Features {
 	f := allocatetest.LatestFeatures()

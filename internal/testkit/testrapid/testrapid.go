@@ -2,12 +2,13 @@
 package testrapid
 
 import (
+	"errors"
 	"flag"
 	"os"
 	"strconv"
 	"testing"
 
-	_ "pgregory.net/rapid" // registers the flags
+	"pgregory.net/rapid"
 )
 
 // Run is the body of a TestMain. Each property gets so many cases, drawn from one fixed seed.
@@ -18,7 +19,7 @@ func Run(m *testing.M, checks int) {
 	m.Run()
 }
 
-// Checks returns the number of cases for [Run]: the second if MUSTER_SLOW is set.
+// Checks returns a number of cases, as for [Run]: the second if MUSTER_SLOW is set.
 func Checks(quick, slow int) int {
 	if os.Getenv("MUSTER_SLOW") != "" {
 		return slow
@@ -33,4 +34,24 @@ func setUnless(variable, name string, value int) {
 	if err := flag.Set(name, strconv.Itoa(value)); err != nil {
 		panic(err)
 	}
+}
+
+// SkipUnlessSlow skips a long test unless MUSTER_SLOW is set. It also does so with -short, which the race detector runs with.
+func SkipUnlessSlow(t *testing.T) {
+	t.Helper()
+	if os.Getenv("MUSTER_SLOW") == "" || testing.Short() {
+		t.Skip("needs MUSTER_SLOW=1, and no -short")
+	}
+}
+
+// CheckFewer is rapid.Check with so many times fewer cases, for a property whose cases are dear. No other test may run beside it.
+func CheckFewer(t *testing.T, times int, property func(*rapid.T)) {
+	t.Helper()
+	checks := flag.Lookup("rapid.checks").Value
+	usual, err := strconv.Atoi(checks.String())
+	if err := errors.Join(err, checks.Set(strconv.Itoa(max(5, usual/times)))); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = checks.Set(strconv.Itoa(usual)) }) // a number cannot fail
+	rapid.Check(t, property)
 }

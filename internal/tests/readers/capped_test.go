@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/testkit/testcommand"
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
 // capped runs the command in a process that the kernel ends if it takes too much memory
@@ -75,7 +76,7 @@ func TestWhatMultipliesIsRefusedCheaply(t *testing.T) {
 	// These take from a third of a second to two seconds to reach their limits.
 	slow := []string{
 		"aliases", "copying rules", "growing capabilities", "Heat functions", "rules times nodes", "Nodepool's parents",
-		"doubling on every node", "largest count", "labels in pools",
+		"doubling on every node", "largest count", "labels in pools", "merges", "count", "roles", "long text",
 	}
 	for _, c := range []struct {
 		name, command, text string
@@ -113,7 +114,7 @@ func TestWhatMultipliesIsRefusedCheaply(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if slices.Contains(slow, c.name) {
-				skipUnlessSlow(t)
+				testrapid.SkipUnlessSlow(t)
 			}
 			t.Parallel()
 			capped{mebibytes: 512, seconds: 10}.expect(t, save(t, c.text), c.command+" .", c.status, c.words)
@@ -129,7 +130,7 @@ func TestHugeInputIsNotReadIntoMemory(t *testing.T) {
 	caps.expect(t, dir, "plan f0.yaml", 2, "the limit is 2147483648")
 	caps.stdin = endless(0)
 	caps.expect(t, dir, "plan -", 2, "not a text file")
-	skipUnlessSlow(t)
+	testrapid.SkipUnlessSlow(t)
 	caps.stdin = io.MultiReader(strings.NewReader(`{"nodes": [`), io.LimitReader(endless(' '), 40<<20), strings.NewReader(`{"name": "last"}]}`))
 	caps.expect(t, dir, "nodes -", 0, "last")
 	caps.stdin, caps.mebibytes = endless('y'), 5<<10 // twice the limit, which is what reading a pipe takes
@@ -137,7 +138,7 @@ func TestHugeInputIsNotReadIntoMemory(t *testing.T) {
 }
 
 func TestALargeFleetLoads(t *testing.T) {
-	skipUnlessSlow(t)
+	testrapid.SkipUnlessSlow(t)
 	for _, c := range []struct {
 		name, text string
 		nodes      int
@@ -146,12 +147,6 @@ func TestALargeFleetLoads(t *testing.T) {
 			dir := save(t, grow(c.text, c.nodes)+fmt.Sprintf("\froles: [{name: r, count: %d}]", c.nodes))
 			capped{mebibytes: 2048, seconds: 300}.expect(t, dir, "plan .", 0, fmt.Sprintf("%d/%[1]d", c.nodes))
 		})
-	}
-}
-
-func skipUnlessSlow(t *testing.T) {
-	if os.Getenv("MUSTER_SLOW") == "" {
-		t.Skip("MUSTER_SLOW is not set")
 	}
 }
 

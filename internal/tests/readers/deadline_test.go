@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
 const timedOut = "undecided: context deadline exceeded"
@@ -52,7 +54,7 @@ func TestEveryLongJobStopsAtItsDeadline(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if c.name != "a search" && c.name != "explanations" { // each takes its whole time-out
-				skipUnlessSlow(t)
+				testrapid.SkipUnlessSlow(t)
 			}
 			t.Parallel()
 			capped{mebibytes: 1024, seconds: 4}.expect(t, save(t, c.text), c.command+" --timeout 300ms", 3, timedOut)

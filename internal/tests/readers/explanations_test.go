@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"fmt"
 	"testing"
+
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
 func TestExplanationsAreBoundedInTotal(t *testing.T) {
-	skipUnlessSlow(t)
+	testrapid.SkipUnlessSlow(t)
 	fleet := func(nodes int) string {
 		return grow(`{"nodes": [«{"name": "n#", "properties": {"cpus": 1000#}, "labels": {"host": "h#"}}, »{"name": "z"}]}`+"\f", nodes)
 	}

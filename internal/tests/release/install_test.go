@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
 const (
@@ -109,9 +111,7 @@ func proxy(t *testing.T) string {
 // outsider returns a new module with a module cache of its own, lest the trial version
 // stay cached. It can fetch muster's dependencies, from this machine's cache alone.
 func outsider(t *testing.T) (s shell, dependencies string) {
-	if os.Getenv("MUSTER_SLOW") == "" {
-		t.Skip("set MUSTER_SLOW=1 to build the module from outside, which takes a minute")
-	}
+	testrapid.SkipUnlessSlow(t)
 	here := shell{T: t, dir: root}
 	here.run("go", "mod", "download")
 	dependencies = "file://" + filepath.ToSlash(filepath.Join(here.run("go", "env", "GOMODCACHE"), "cache", "download"))

@@ -1,4 +1,4 @@
-package radix_test
+package algorithms
 
 import (
 	"cmp"
@@ -11,10 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/muster/muster/allocate/internal/radix"
-	"github.com/muster/muster/internal/testkit/testrapid"
 )
-
-func TestMain(m *testing.M) { testrapid.Run(m, 100) }
 
 func byComparing[T cmp.Ordered](items []T) (sorted, repeats []int32) {
 	for i := range items {

@@ -1,14 +1,16 @@
-package parallel
+package algorithms
 
 import (
 	"slices"
 	"testing"
+
+	"github.com/muster/muster/allocate/internal/parallel"
 )
 
 func TestSpansCoverEachNumberOnceAndInOrder(t *testing.T) {
 	for count := range 100 {
 		visits := make([]int, count)
-		For(count, 7, func(from, to int) {
+		parallel.For(count, 7, func(from, to int) {
 			for i := from; i < to; i++ {
 				visits[i]++
 			}
@@ -17,7 +19,7 @@ func TestSpansCoverEachNumberOnceAndInOrder(t *testing.T) {
 			t.Errorf("%d numbers were visited %v times", count, visits)
 		}
 		next := 0
-		for _, span := range Map(count, 7, func(from, to int) [2]int { return [2]int{from, to} }) {
+		for _, span := range parallel.Map(count, 7, func(from, to int) [2]int { return [2]int{from, to} }) {
 			if span[0] != next || span[1]-span[0] < min(7, count) {
 				t.Errorf("of %d numbers, the span after %d is %v", count, next, span)
 			}
@@ -36,5 +38,5 @@ func TestAPanicReachesTheCallerAfterAllTasksEnd(t *testing.T) {
 			t.Errorf("recovered %v, and the last task has ended: %t", value, ended)
 		}
 	}()
-	Do(func() {}, func() { panic("first") }, func() { panic("second") }, func() { ended = true })
+	parallel.Do(func() {}, func() { panic("first") }, func() { panic("second") }, func() { ended = true })
 }

@@ -1,4 +1,4 @@
-package flow_test
+package algorithms
 
 import (
 	"context"
@@ -11,10 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/muster/muster/allocate/internal/flow"
-	"github.com/muster/muster/internal/testkit/testrapid"
 )
-
-func TestMain(m *testing.M) { testrapid.Run(m, 100) }
 
 type arc struct {
 	tail, head     flow.Vertex

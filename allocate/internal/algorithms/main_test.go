@@ -1,0 +1,11 @@
+// Package algorithms tests the packages beside it that know only numbers. They share one test
+// program, since linking each would take longer than its tests.
+package algorithms
+
+import (
+	"testing"
+
+	"github.com/muster/muster/internal/testkit/testrapid"
+)
+
+func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 300)) }
