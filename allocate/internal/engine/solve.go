@@ -77,7 +77,10 @@ func Solve(meter *flow.Meter, p *Problem, o Options) (Solution, error) {
 
 // outgrowsFlows reports whether the problem has a kind of rule or term that no flow carries.
 func (p *Problem) outgrowsFlows() bool {
-	return len(everything[*Compact](p)) > 0 || slices.ContainsFunc(p.Rules, func(rule Rule) bool { return limitOf(rule) == nil })
+	return len(everything[*Compact](p)) > 0 || slices.ContainsFunc(p.Rules, func(rule Rule) bool {
+		_, isPin := rule.(Pin)
+		return !isPin && limitOf(rule) == nil
+	})
 }
 
 // solveUnfixed takes no shortcut for a replan.
@@ -91,6 +94,9 @@ func solveUnfixed(meter *flow.Meter, p *Problem, o Options) (Solution, error) {
 
 // solveByFlow reports false if a network cannot carry all of a problem.
 func solveByFlow(meter *flow.Meter, p *Problem, prove bool) (s Solution, carried bool, err error) {
+	if p.outgrowsFlows() {
+		return Solution{}, false, nil
+	}
 	if p.suitsShortlist() {
 		spelled := p.spelledOut()
 		s, solved := solveByShortlist(meter, spelled, spelled.claims(toSolve).shareTrees(), prove)

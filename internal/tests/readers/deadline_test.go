@@ -73,6 +73,7 @@ func stalledPipe(t *testing.T) (reader, writer *os.File) {
 }
 
 func TestAStalledPipeDoesNotOutlastTheDeadline(t *testing.T) {
+	testrapid.SkipUnlessSlow(t)
 	// The nodes overfill a pipe, and so do the warnings about them.
 	name := strings.Repeat("n", 2000)
 	dir := save(t, grow(`{"nodes": [«{"name": "`+name+`#", "role": "`+name+`#"}, »{"name": "z"}], `+

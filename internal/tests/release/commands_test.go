@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
 // Not -update, which would let a change that mends the docs also forget a promise.
@@ -26,6 +28,9 @@ var testdata = filepath.Join(checkout, "internal", "tests", "release", "testdata
 // the choice among equal plans or among remedies. It holds only the keys that no section
 // above it has, with their types.
 func TestCommandsKeepTheirPromises(t *testing.T) {
+	if !*release {
+		testrapid.SkipUnlessSlow(t)
+	}
 	archives, err := filepath.Glob(filepath.Join(testdata, "commands", "*.txtar"))
 	must(t, err)
 	enterInputs(t)
