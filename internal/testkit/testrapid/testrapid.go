@@ -14,9 +14,14 @@ import (
 // Run is the body of a TestMain. Each property gets so many cases, drawn from one fixed seed.
 // RAPID_CHECKS and RAPID_SEED, or rapid's flags, choose otherwise; a seed of 0 is a random one.
 func Run(m *testing.M, checks int) {
+	Set(checks)
+	m.Run()
+}
+
+// Set is [Run] for a TestMain that has more to do.
+func Set(checks int) {
 	setUnless("RAPID_CHECKS", "rapid.checks", checks)
 	setUnless("RAPID_SEED", "rapid.seed", 1)
-	m.Run()
 }
 
 // Checks returns a number of cases, as for [Run]: the second if MUSTER_SLOW is set.

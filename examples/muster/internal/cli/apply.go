@@ -106,7 +106,7 @@ func (a *applier) run(e *env, paths []string) (_ status, err error) {
 	report, err := adapter.Reconcile(ctx, service, goal, o)
 	e.writing.Unlock()
 
-	e.progress.clear()
+	e.progress.Clear()
 	e.warn(slices.Concat(report.Warnings, a.warnings))
 	switch {
 	case a.failure != yes:

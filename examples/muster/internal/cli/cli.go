@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/muster/muster/examples/muster/internal/progress"
+
 	flag "github.com/spf13/pflag"
 
 	"github.com/muster/muster/internal/prose"
@@ -53,7 +55,7 @@ type env struct {
 	json     bool
 	service  serviceFlags
 	inputs   fileFlags
-	progress progressLine
+	progress progress.Line
 	// writing is held while a service is being changed.
 	writing sync.Mutex
 	// hasPlan says that a search under way has a plan to give.
@@ -70,7 +72,7 @@ func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(fo
 // Run runs one command line, without the program's name, and returns its exit status.
 // After a timeout the command may still be using the streams, so the process should exit.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	e := &env{ctx: ctx, stdin: stdin, out: bufio.NewWriter(stdout), err: stderr, progress: newProgressLine(stderr)}
+	e := &env{ctx: ctx, stdin: stdin, out: bufio.NewWriter(stdout), err: stderr, progress: progress.On(stderr)}
 	return int(e.dispatch(args))
 }
 

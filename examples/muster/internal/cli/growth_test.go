@@ -1,4 +1,4 @@
-package cli
+package cli_test
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/config/source"
+	"github.com/muster/muster/examples/muster/internal/cli"
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
@@ -43,7 +44,7 @@ func effortOf(t *testing.T, command string, input any) map[string]uint64 {
 	}
 	run := func(ctx context.Context, args ...string) []byte {
 		var stdout, stderr bytes.Buffer
-		if result := status(Run(ctx, append(args, "-"), bytes.NewReader(data), &stdout, &stderr)); result != yes && result != no {
+		if result := cli.Run(ctx, append(args, "-"), bytes.NewReader(data), &stdout, &stderr); result > 1 {
 			t.Fatalf("%v has the status %d: %.500s", args, result, &stderr)
 		}
 		return stdout.Bytes()

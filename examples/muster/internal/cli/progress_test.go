@@ -1,4 +1,4 @@
-package cli
+package cli_test
 
 import (
 	"os"
@@ -6,21 +6,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/examples/muster/internal/progress"
+
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/adapter"
 )
 
 func TestProgressLine(t *testing.T) {
 	var screen strings.Builder
-	line := progressLine{terminal: &screen}
-	line.show(adapter.Progress{Action: adapter.Listing})
-	line.show(adapter.Progress{Action: adapter.Tagging, Done: 2, Total: 5})
+	line := progress.Line{Terminal: &screen}
+	line.Show(adapter.Progress{Action: adapter.Listing})
+	line.Show(adapter.Progress{Action: adapter.Tagging, Done: 2, Total: 5})
 	for _, took := range []time.Duration{time.Millisecond, 2 * time.Second, 2001 * time.Millisecond} {
-		line.showSearch(took, allocate.Undecided{Objective: allocate.SpendObjective, Value: 1200000, Bound: 9})
+		line.ShowSearch(took, allocate.Undecided{Objective: allocate.SpendObjective, Value: 1200000, Bound: 9})
 	}
-	line.clear()
-	line.clear()
-	if got, want := strings.ReplaceAll(screen.String(), eraseLine, "|"), "|listing the nodes|tagging 2/5|searching for 2 s: spend is 1200000, with a bound of 9|"; got != want {
+	line.Clear()
+	line.Clear()
+	if got, want := strings.ReplaceAll(screen.String(), "\r\x1b[K", "|"), "|listing the nodes|tagging 2/5|searching for 2 s: spend is 1200000, with a bound of 9|"; got != want {
 		t.Errorf("the terminal got %q, not %q", got, want)
 	}
 
@@ -28,7 +30,7 @@ func TestProgressLine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if newProgressLine(file).terminal != nil {
+	if progress.On(file).Terminal != nil {
 		t.Error("a file passes for a terminal")
 	}
 	if err := file.Close(); err != nil {

@@ -48,7 +48,7 @@ func (r *releaser) run(e *env, names []string) (status, error) {
 	o.DryRun, o.Inspector = !r.confirmed, nil
 	if r.everyNode {
 		snapshot, err := adapter.TakeSnapshot(e.ctx, service, o)
-		e.progress.clear()
+		e.progress.Clear()
 		if err != nil {
 			return badInput, fromService(err)
 		}
@@ -61,7 +61,7 @@ func (r *releaser) run(e *env, names []string) (status, error) {
 	e.writing.Lock()
 	applied, err := adapter.Release(e.ctx, service, names, o)
 	e.writing.Unlock()
-	e.progress.clear()
+	e.progress.Clear()
 	if applied.Changes == nil && errors.Is(err, adapter.Conflict) {
 		return no, err
 	} else if applied.Changes == nil && err != nil {

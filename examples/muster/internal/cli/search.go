@@ -31,10 +31,10 @@ func (e *env) search(loaded load.Loaded, o allocate.Options) (result allocate.Re
 	start := time.Now()
 	o.Stop, o.Progress = wanted.Done(), func(u allocate.Undecided) {
 		e.hasPlan.Store(true)
-		e.progress.showSearch(time.Since(start), u)
+		e.progress.ShowSearch(time.Since(start), u)
 	}
 	result, err = loaded.Catalog.Solve(lasting, loaded.Problem, o)
-	e.progress.clear()
+	e.progress.Clear()
 	if disarm() {
 		cancel()
 		e.hasPlan.Store(false)

@@ -104,7 +104,7 @@ func (e *env) connect() (_ adapter.Service, o adapter.Options, _ error) {
 	if err := f.check(); err != nil {
 		return nil, o, err
 	}
-	o.Owner, o.Progress = f.owner, e.progress.show
+	o.Owner, o.Progress = f.owner, e.progress.Show
 	if f.metal3 != "" {
 		client := &http.Client{Transport: bearer{f.metal3, os.Getenv("MUSTER_TOKEN")}}
 		hosts, err := metal3.New(client, f.metal3, metal3.Options{Namespace: f.namespace, AllNamespaces: f.allNamespaces})
@@ -167,7 +167,7 @@ func (e *env) loadLive(paths []string, o load.Options) (load.Loaded, []source.Di
 		return load.Loaded{}, nil, err
 	}
 	snapshot, err := adapter.TakeSnapshot(e.ctx, service, options)
-	e.progress.clear()
+	e.progress.Clear()
 	if err != nil {
 		return load.Loaded{}, nil, fromService(err)
 	}
