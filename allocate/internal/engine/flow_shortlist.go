@@ -182,16 +182,18 @@ func (s *shortlister) extend(q duals) {
 			})
 		}
 	})
-	lastKey := func(class int32, farthest int64) int64 {
-		return max(best[class].second, best[class].first&^tieMask+farthest)
+	// With each root's dual lowered by its reach, every offer that is wanted is no dearer than its class's second.
+	lowered := duals{roots: slices.Clone(q.roots)}
+	for t := range lowered.roots {
+		lowered.roots[t] -= farthest[t] >> tieBits
 	}
-	farthestOfAll := slices.Max(farthest)
-	spans := sweep(s, q, func() (sweeper, [][]int32) {
+	spans := sweep(s, lowered, func() (sweeper, [][]int32) {
 		lists := make([][]int32, len(s.trees))
 		return sweeper{
-			limit: func(class int32) int64 { return lastKey(class, farthestOfAll) >> tieBits },
+			limit: func(class int32) int64 { return best[class].second >> tieBits },
 			visit: func(t int, class int32, price int64) {
-				if key(price, class, salt[t]) <= lastKey(class, farthest[t]) {
+				key, best := key(price+farthest[t]>>tieBits, class, salt[t]), &best[class]
+				if key <= max(best.second, best.first&^tieMask+farthest[t]) {
 					lists[t] = appendInOrder(lists[t], class)
 				}
 			},
