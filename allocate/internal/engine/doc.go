@@ -14,8 +14,9 @@
 //	tie      how a rule binds a role's seats to domains, so that they move in lots
 //	step     the unit of work, which a meter counts; every budget is in steps
 //
-// problem.go has the types. classes.go and offers.go build them, and favours.go lets more roles share
-// offers. tiers.go turns priorities into tiers. derive.go makes one problem from another.
+// problem.go has the types. classes.go and offers.go build them, tariff.go keeps offers as a few bits for
+// each class, and favours.go lets more roles share them. tiers.go turns priorities into tiers.
+// derive.go makes one problem from another.
 //
 // # How a plan is found
 //
@@ -25,7 +26,7 @@
 //
 //	flow_network.go     the network, in which like roles share their arcs; flow_tree.go is one role's part
 //	flow_lazy.go        limits that are left out until a plan breaks them
-//	flow_shortlist.go   offers that are left out until their prices call for them
+//	flow_shortlist.go   offers that are left out until their prices call for them; flow_sweep.go finds those
 //	flow_tiers.go       filling the tiers, and the cuts that prove a shortage
 //	flow_objective.go   minimising one objective after another
 //	flow_plan.go        reading the plan; flow_proof.go reads the prices that prove it

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/muster/muster/allocate/internal/checked"
-	"github.com/muster/muster/allocate/internal/parallel"
 )
 
 // duals are the potentials of all objectives folded into one number, in which a unit of cost is 1.
@@ -90,17 +89,15 @@ func (s *shortlister) sample(scale int32) *Problem {
 		classes[i] *= scale
 	}
 	shrunk := func(members int32) int32 { return int32((int64(members) + int64(scale)/2) / int64(scale)) }
-	parallel.For(len(s.trees), pairsPerSpan/len(s.Size), func(from, to int) {
-		for _, t := range s.trees[from:to] {
-			offers := t.offers.of(those(classes, t.offers.Has))
-			offers.own = own
-			for e := range offers.classes {
-				offers.classes[e] /= scale
-			}
-			for _, r := range t.roles {
-				role := s.Roles[r]
-				model.Roles[r] = Role{Held: shrunk(role.Held), Had: shrunk(role.Had), Count: shrunk(role.Count), Max: shrunk(role.Max), Offers: offers}
-			}
+	s.eachTree(func(_ int, t *tree) {
+		offers := t.offers.of(those(classes, t.offers.Has))
+		offers.own = own
+		for e := range offers.classes {
+			offers.classes[e] /= scale
+		}
+		for _, r := range t.roles {
+			role := s.Roles[r]
+			model.Roles[r] = Role{Held: shrunk(role.Held), Had: shrunk(role.Had), Count: shrunk(role.Count), Max: shrunk(role.Max), Offers: offers}
 		}
 	})
 	return &model

@@ -171,16 +171,14 @@ func (s *shortlister) favourites(q duals) []favourites {
 // extend adds to each tree's list.
 func (s *shortlister) extend(q duals) {
 	best, salt, farthest := s.favourites(q), salts(len(s.trees)), make([]int64, len(s.trees))
-	parallel.For(len(s.trees), pairsPerSpan/len(s.Size), func(from, to int) {
-		for t := from; t < to; t++ {
-			offers, e := s.trees[t].offers, 0
-			farthest[t] = nthLeast(len(s.Size), s.wanted(s.trees[t]), func(class int32) int64 {
-				if !offers.Has(class) {
-					return math.MaxInt64
-				}
-				return key(offers.costNear(&e, class)+q.roots[t], class, salt[t]) - best[class].first&^tieMask
-			})
-		}
+	s.eachTree(func(t int, tree *tree) {
+		offers, e := tree.offers, 0
+		farthest[t] = nthLeast(len(s.Size), s.wanted(tree), func(class int32) int64 {
+			if !offers.Has(class) {
+				return math.MaxInt64
+			}
+			return key(offers.costNear(&e, class)+q.roots[t], class, salt[t]) - best[class].first&^tieMask
+		})
 	})
 	// With each root's dual lowered by its reach, every offer that is wanted is no dearer than its class's second.
 	lowered := duals{roots: slices.Clone(q.roots)}
@@ -263,12 +261,21 @@ func union(a, b []int32) []int32 {
 func (s *shortlister) restricted() *Problem {
 	p := *s.Problem
 	p.Roles = slices.Clone(p.Roles)
-	for t, tree := range s.trees {
+	s.eachTree(func(t int, tree *tree) {
 		offers := tree.offers.of(s.listed[t])
 		offers.whole = tree.offers
 		for _, r := range tree.roles {
 			p.Roles[r].Offers = offers
 		}
-	}
+	})
 	return &p
+}
+
+// eachTree works on several trees at once.
+func (s *shortlister) eachTree(work func(t int, tree *tree)) {
+	parallel.For(len(s.trees), pairsPerSpan/len(s.Size), func(from, to int) {
+		for t := from; t < to; t++ {
+			work(t, s.trees[t])
+		}
+	})
 }

@@ -64,15 +64,16 @@ func (g *graph) use(h int32) {
 // fit the cache. But arcs come in runs whose heads do not fall, such as the offers of
 // one role. So all runs are advanced together, through one block of heads at a time.
 func (g *graph) link(vertices int) {
-	type run struct{ next, end int }
+	const shortestRun = 16 // if they are shorter on average, all arcs are taken for one run
+	type run struct{ next, end int32 }
 	var runs []run
 	g.first = make([]int32, vertices+1)
-	for h, head := 0, Vertex(vertices); h < len(g.halves); h += 2 {
-		if g.halves[h].to < head {
-			runs = append(runs, run{h, h})
+	for h, head, most := 0, Vertex(vertices), len(g.halves)/(2*shortestRun); h < len(g.halves); h += 2 {
+		if g.halves[h].to < head && len(runs) <= most {
+			runs = append(runs, run{next: int32(h)})
 		}
 		head = g.halves[h].to
-		runs[len(runs)-1].end = h + 2
+		runs[len(runs)-1].end = int32(h + 2)
 		g.first[head+1]++
 		g.first[g.halves[h+1].to+1]++
 	}
@@ -82,17 +83,20 @@ func (g *graph) link(vertices int) {
 
 	out := make([]int32, len(g.halves))
 	used, unused := slices.Clone(g.first[:vertices]), slices.Clone(g.first[1:])
-	place := func(h int, v Vertex, room int32) {
+	place := func(h int32, v Vertex, room int32) {
 		if room > 0 {
-			out[used[v]] = int32(h)
+			out[used[v]] = h
 			used[v]++
 		} else {
 			unused[v]--
-			out[unused[v]] = int32(h)
+			out[unused[v]] = h
 		}
 	}
 	// A block must be wide enough that a visit to a run places several arcs.
 	block := max(2048, int(int64(vertices)*int64(len(runs))/int64(len(g.halves)+1))*8)
+	if len(runs) > len(g.halves)/(2*shortestRun) {
+		runs, block = []run{{0, int32(len(g.halves))}}, max(1, vertices)
+	}
 	for below := block; below < vertices+block; below += block {
 		for r, run := range runs {
 			h := run.next

@@ -26,11 +26,11 @@ type lanes struct {
 	*minimizer
 	shift []int64 // of each hub, still to be added to the potentials of its vertices
 
-	// These have an element for each pair of hubs. Most lanes are never taken, so the halves that
-	// a lane starts with wait, and join its entries when one is first asked for.
-	entries []queue
-	waiting [][]int32
-	least   []int64
+	// These have an element for each pair of hubs. Most halves are never the cheapest of their lane. So
+	// they wait, and join its entries only when the least key of those that wait is wanted.
+	entries             []queue
+	waiting             [][]int32
+	least, leastWaiting []int64
 }
 
 const endless = math.MaxInt64
@@ -90,11 +90,12 @@ func newLanes(m *minimizer) *lanes {
 	})
 	l.least = spans[0].least
 	for lane := range count {
-		l.waiting[lane] = all[first[lane]:first[lane+1]]
+		l.waiting[lane] = slices.Clip(all[first[lane]:first[lane+1]])
 		for _, s := range spans {
 			l.least[lane] = min(l.least[lane], s.least[lane])
 		}
 	}
+	l.leastWaiting = slices.Clone(l.least)
 	m.meter.Spend(len(m.cost))
 	return l
 }
@@ -118,13 +119,16 @@ func (l *lanes) insert(h int32) int {
 	if lane < 0 {
 		return -1
 	}
-	// Its urgency has it tried before the first entries with the same key, which are likelier to be stale.
-	e := queued{distance: l.reduced(h), item: h, urgency: 1}
-	l.entries[lane].push(e)
-	if e.distance >= l.least[lane] {
+	key, least := l.reduced(h), l.least[lane]
+	if key > least {
+		l.waiting[lane], l.leastWaiting[lane] = append(l.waiting[lane], h), min(l.leastWaiting[lane], key)
 		return -1
 	}
-	l.least[lane] = e.distance
+	// Its urgency has it tried before the older entries with the same key, which are likelier to be stale.
+	l.entries[lane].push(queued{distance: key, item: h, urgency: 1})
+	if l.least[lane] = key; key == least {
+		return -1
+	}
 	return lane
 }
 
@@ -132,27 +136,33 @@ func (l *lanes) insert(h int32) int {
 // corrects the least key, and reports false.
 func (l *lanes) cheapest(lane int) (half int32, ok bool) {
 	least, entries := l.least[lane], &l.entries[lane]
-	if waiting := l.waiting[lane]; waiting != nil {
-		*entries, l.waiting[lane] = slices.Grow(*entries, len(waiting)), nil
-		for _, h := range waiting {
-			if l.laneOf(h) == lane {
-				*entries = append(*entries, queued{distance: l.reduced(h), item: h})
-			}
+	for {
+		for len(*entries) > 0 && (l.laneOf((*entries)[0].item) != lane || l.reduced((*entries)[0].item) != (*entries)[0].distance) {
+			entries.pop()
 		}
-		entries.order()
-		l.meter.Spend(len(waiting))
-	}
-	for ; len(*entries) > 0; entries.pop() {
-		if e := (*entries)[0]; l.laneOf(e.item) == lane && l.reduced(e.item) == e.distance {
-			l.least[lane] = e.distance
-			return e.item, e.distance == least
+		if l.least[lane] = l.leastWaiting[lane]; len(*entries) > 0 && (*entries)[0].distance <= l.least[lane] {
+			l.least[lane] = (*entries)[0].distance
+			return (*entries)[0].item, l.least[lane] == least
 		}
+		if l.least[lane] > least || len(l.waiting[lane]) == 0 {
+			return 0, false
+		}
+		l.admit(lane)
 	}
-	l.least[lane] = endless
-	return 0, false
 }
 
-// tight reports whether a half has room and a reduced cost of zero.
-func (l *lanes) tight(h int32) bool {
-	return l.halves[h].room > 0 && l.reduced(h)+l.shift[l.anchor[l.tail(h)]] == l.shift[l.anchor[l.head(h)]]
+// admit makes entries of the halves that wait.
+func (l *lanes) admit(lane int) {
+	entries := slices.Grow(l.entries[lane], len(l.waiting[lane]))
+	for _, h := range l.waiting[lane] {
+		if l.laneOf(h) == lane {
+			entries = append(entries, queued{distance: l.reduced(h), item: h})
+		}
+	}
+	entries.order()
+	l.meter.Spend(len(entries))
+	l.entries[lane], l.waiting[lane], l.leastWaiting[lane] = entries, l.waiting[lane][:0], endless
 }
+
+// truePotential includes the shift of a vertex's anchor.
+func (l *lanes) truePotential(v Vertex) int64 { return l.potential[v] + l.shift[l.anchor[v]] }

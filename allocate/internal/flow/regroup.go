@@ -140,18 +140,22 @@ func (r *regrouping) minimize(original *Network, cost, hint []int64) []int64 {
 			potential[v] = own[copied]
 		}
 	}
-	for a := range original.Arcs() {
-		copied := r.arc[a]
-		if copied < 0 {
-			continue
+	// With every half in use, a push writes to nothing but its own arc, unless there is a journal.
+	copy(original.used, original.first[1:])
+	parallel.For(len(r.arc), max(arcsPerSpan, len(r.arc)*original.journal.depth), func(from, to int) {
+		for a := Arc(from); a < Arc(to); a++ {
+			copied := r.arc[a]
+			if copied < 0 {
+				continue
+			}
+			more, tail := r.halves[against(copied)].room-r.flow[copied], original.tail(along(a))
+			original.addFlow(a, more)
+			if feed := r.feed[tail]; feed >= 0 {
+				original.addFlow(feed, more)
+				potential[tail] = original.linkPotential(feed, a, cost, potential)
+			}
 		}
-		more, tail := r.halves[against(copied)].room-r.flow[copied], original.tail(along(a))
-		original.addFlow(a, more)
-		if feed := r.feed[tail]; feed >= 0 {
-			original.addFlow(feed, more)
-			potential[tail] = original.linkPotential(feed, a, cost, potential)
-		}
-	}
+	})
 	return potential
 }
 

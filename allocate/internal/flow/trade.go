@@ -211,11 +211,11 @@ func (t *trader) probe(start Vertex, d direction) Vertex {
 		return start
 	}
 	for i := 0; i < len(t.visited); i++ {
-		leaving := t.toSearch(t.visited[i], d)
+		leaving, here := t.toSearch(t.visited[i], d), t.truePotential(t.visited[i])
 		t.meter.Spend(len(leaving))
 		for _, h := range leaving {
-			there := t.head(h)
-			if !t.tight(d.taken(h)) || t.seen[there].round == t.round {
+			there, taken := t.head(h), d.taken(h)
+			if t.halves[taken].room == 0 || sign(taken)*t.cost[arcOf(h)] != d.sign*(t.truePotential(there)-here) || t.seen[there].round == t.round {
 				continue
 			}
 			t.seen[there] = visit{round: t.round, by: h}
