@@ -168,13 +168,20 @@ func (s *shortlister) favourites(q duals) []favourites {
 	return best
 }
 
-// extend adds to each tree's list.
+// extend adds to each tree's list. A tree's reach is how much worse than its class's best a listed offer may be.
 func (s *shortlister) extend(q duals) {
-	best, salt, farthest := s.favourites(q), salts(len(s.trees)), make([]int64, len(s.trees))
+	best, salt, reach := s.favourites(q), salts(len(s.trees)), make([]int64, len(s.trees))
 	s.eachTree(func(t int, tree *tree) {
-		offers, e := tree.offers, 0
-		farthest[t] = nthLeast(len(s.Size), s.wanted(tree), func(class int32) int64 {
-			if !offers.Has(class) {
+		// The sample is of all classes, unless the offers are listed.
+		offers, e, count := tree.offers, 0, len(s.Size)
+		if offers.tariff == nil {
+			count = offers.Len()
+		}
+		reach[t] = nthLeast(count, s.wanted(tree), func(i int) int64 {
+			class := int32(i)
+			if offers.tariff == nil {
+				class = offers.classes[i]
+			} else if !offers.Has(class) {
 				return math.MaxInt64
 			}
 			return key(offers.costNear(&e, class)+q.roots[t], class, salt[t]) - best[class].first&^tieMask
@@ -183,15 +190,15 @@ func (s *shortlister) extend(q duals) {
 	// With each root's dual lowered by its reach, every offer that is wanted is no dearer than its class's second.
 	lowered := duals{roots: slices.Clone(q.roots)}
 	for t := range lowered.roots {
-		lowered.roots[t] -= farthest[t] >> tieBits
+		lowered.roots[t] -= reach[t] >> tieBits
 	}
 	spans := sweep(s, lowered, func() (sweeper, [][]int32) {
 		lists := make([][]int32, len(s.trees))
 		return sweeper{
 			limit: func(class int32) int64 { return best[class].second >> tieBits },
 			visit: func(t int, class int32, price int64) {
-				key, best := key(price+farthest[t]>>tieBits, class, salt[t]), &best[class]
-				if key <= max(best.second, best.first&^tieMask+farthest[t]) {
+				key, best := key(price+reach[t]>>tieBits, class, salt[t]), &best[class]
+				if key <= max(best.second, best.first&^tieMask+reach[t]) {
 					lists[t] = appendInOrder(lists[t], class)
 				}
 			},
@@ -221,9 +228,9 @@ func (s *shortlister) wanted(t *tree) int {
 	return fewestOffers + int(min(offersPerSeat*s.sum(t.roles, (*Role).most), s.fleet)*int64(len(s.Size))/s.fleet)
 }
 
-// nthLeast estimates the nth least value of so many classes from a sample of them, in which it
+// nthLeast estimates the nth least of some values from a sample of them, in which it
 // is among the first few.
-func nthLeast(count, n int, value func(class int32) int64) int64 {
+func nthLeast(count, n int, value func(int) int64) int64 {
 	const fewestHits, mostHits = 4, 32
 	hits := min(max(n/16, fewestHits), mostHits)
 	var room [mostHits]int64
@@ -232,7 +239,7 @@ func nthLeast(count, n int, value func(class int32) int64) int64 {
 		least[i] = math.MaxInt64
 	}
 	for i, stride := 0, (n+hits-1)/hits; i < count; i += stride {
-		v, at := value(int32(i)), hits-1
+		v, at := value(i), hits-1
 		if v >= least[at] {
 			continue
 		}

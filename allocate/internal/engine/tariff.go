@@ -1,8 +1,6 @@
 package engine
 
-import (
-	"slices"
-)
+import "slices"
 
 // A tariff is the short form of offers: a few bits for each class, from which they are worked out when
 // wanted. A shortlist then never lists most of a large fleet's offers, and passes over 64 at a time.
@@ -59,7 +57,7 @@ func (c *Classes) listCosts(o *Offers, need Need) {
 func (t *tariff) discountOn(class int32) int64 {
 	var index int64
 	for k, met := range t.preferred {
-		index |= met.has(class) << (k % 64)
+		index |= met.has(class) << (k % 64) // the remainder spares a test for a long shift
 	}
 	return t.discounts[index]
 }
