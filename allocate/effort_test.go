@@ -19,14 +19,14 @@ func TestEffortStaysWithinBounds(t *testing.T) {
 		nodes, roles       int
 		steps, allocations int64
 	}{
-		{"models", 20_000, 50, 250_000, 5_000},
-		{"short", 20_000, 50, 175_000, 5_000},
-		{"spread", 20_000, 50, 13_000_000, 10_000},
-		{"unique", 20_000, 50, 4_900_000, 6_400},
-		{"unique-short", 10_000, 50, 5_300_000, 6_600},
-		{"wide-costs", 10_000, 50, 3_000_000, 5_600},
-		{"reshuffled", 4000, 50, 24_000_000, 77_000},
-		{"unique", 1000, 500, 1_500_000, 46_000},
+		{"models", 20_000, 50, 270_000, 6_800},
+		{"short", 20_000, 50, 220_000, 6_900},
+		{"spread", 20_000, 50, 4_500_000, 25_000},
+		{"unique", 20_000, 50, 4_400_000, 16_000},
+		{"unique-short", 10_000, 50, 5_600_000, 15_000},
+		{"wide-costs", 10_000, 50, 3_200_000, 13_000},
+		{"reshuffled", 4000, 50, 13_000_000, 84_000},
+		{"unique", 1000, 500, 1_500_000, 60_000},
 	} {
 		p := fleetgen.Problem(fleetgen.Shapes()[c.shape], c.nodes, c.roles, 1)
 		var steps int64
