@@ -168,7 +168,7 @@ func (p *packedPlan) addChanges(i int32) {
 		if p.holds[i] != free {
 			cause, reason := p.whyNotFree(node, p.holds[i])
 			if cause == NodeHeld && p.holds[i] == leftAlone {
-				reason = "holds " + prose.Names(each(had.held, func(s Seats) string { return s.Role }))
+				reason = "holds " + prose.Names(each(had.held, func(s Seats) string { return cmp.Or(s.Role, p.heldName(node)) }))
 			}
 			add(Change{Kind: Lose, From: seats.Role, Cause: cause, Reason: reason}, seats.Count)
 		} else if !p.CheckOnly {

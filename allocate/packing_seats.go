@@ -8,6 +8,7 @@ import (
 )
 
 // nodeSeats are those that a node has before a plan, each in order of role. A sticky role's are held.
+// The holder of a profile that no role has holds a seat of the role "", since a role may have that profile's name.
 type nodeSeats struct{ held, running []Seats }
 
 func (r *role) shares() bool { return r != nil && r.Uses.Len() > 0 }
@@ -76,9 +77,11 @@ func (m *model) seatsOf(i int32) (held, running map[string]int, runningCounts bo
 		hold(role, 1) // as the holder of a profile
 	} else if profile != "" && !node.Unavailable {
 		if state := m.holds[i]; state >= 0 {
-			profile = m.roles[state].Name
+			hold(m.roles[state].Name, 1)
+		} else {
+			hold(profile, 1)
+			held = map[string]int{"": 1}
 		}
-		hold(profile, 1)
 	} else if profile != "" {
 		return held, running, false
 	}

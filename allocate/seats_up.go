@@ -45,47 +45,20 @@ func SeatsUp(ctx context.Context, p Problem) ([]NodeSeats, error) {
 }
 
 func (m *model) seatsUpOn(i int32) NodeSeats {
-	node := &m.Nodes[i]
-	o := NodeSeats{Node: node, Held: node.HeldSeats(), Running: node.RunningSeats()}
-	hold := func(role string, seats int) {
-		if o.Held == nil {
-			o.Held = map[string]int{}
-		}
-		o.Held[role] += seats
-	}
-	if role, heldProfile := m.held(node); node.Drain && role != "" && len(o.Held) == 0 {
-		hold(role, 1) // as the holder of a profile
-		if o.Running[role]--; o.Running[role] == 0 {
-			delete(o.Running, role)
-		}
-	} else if heldProfile != "" && len(o.Held) == 0 {
-		if r := m.holds[i]; r >= 0 {
-			hold(m.roles[r].Name, 1)
-		} else {
-			o.Closed = true
-		}
-	}
-	for name := range o.Held {
-		r := m.named[name]
-		if o.Closed = o.Closed || r == nil || r.Uses.Len() == 0; r == nil {
-			delete(o.Held, name)
-		}
-	}
-	if o.Closed {
+	o := NodeSeats{Node: &m.Nodes[i]}
+	var runningCounts bool
+	if o.Held, o.Running, runningCounts = m.seatsOf(i); !runningCounts {
 		o.Running = nil
 	}
-	for name, seats := range o.Running {
-		if r := m.named[name]; r != nil && r.Sticky && !node.Drain {
-			hold(name, seats)
-			delete(o.Running, name)
-			o.Closed = o.Closed || r.Uses.Len() == 0
-		}
+	for name := range o.Held {
+		o.Closed = o.Closed || !m.named[name].shares()
 	}
-	if o.Closed {
+	isUnlisted := func(name string, _ int) bool { return m.named[name] == nil }
+	if maps.DeleteFunc(o.Held, isUnlisted); o.Closed {
 		// A seat of unknown size cannot be running beside one that takes the whole node.
-		maps.DeleteFunc(o.Running, func(name string, _ int) bool { return m.named[name] == nil })
+		maps.DeleteFunc(o.Running, isUnlisted)
 	}
-	o.Closed = o.Closed || node.Drain
+	o.Closed = o.Closed || o.Node.Drain
 	return o
 }
 

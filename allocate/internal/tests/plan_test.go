@@ -251,3 +251,22 @@ func TestTheWholeRangeOfCostsIsExact(t *testing.T) {
 	got := testplan.Score(t, p, testplan.Solve(t, p))
 	expect(t, got, allocate.Score{Steps: got.Steps, Seats: slices.Repeat([]int{1}, size), Kept: size / 2, KeptWorth: size / 2, Cost: size*most - size/2})
 }
+
+func TestAProfileThatNoRoleHasIsNotTheRoleOfItsName(t *testing.T) {
+	for _, ran := range []string{"", ", previous: compute", ", previous: other", ", drain: true"} {
+		p := problem(t, `
+nodes: [{name: a, labels: {profile: compute}`+ran+`}, {name: b}, {name: c, labels: {other_profile: "1"}}]
+roles: [{name: compute, count: 1}, {name: other, count: 1, profile: other}]`)
+		var changes [][]allocate.Change
+		for _, p.Consolidate = range []bool{false, true} {
+			result := testplan.Solve(t, p)
+			expect(t, summary(result), "compute: b; other: c")
+			changes = append(changes, result.Changes)
+		}
+		expect(t, changes[1], changes[0])
+		up := testplan.Must(allocate.SeatsUp(t.Context(), p))(t)
+		if a := up[0]; len(a.Held)+len(a.Running) > 0 || !a.Closed {
+			t.Errorf("with %q, the seats on a are %+v", ran, a)
+		}
+	}
+}
