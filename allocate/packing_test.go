@@ -1,12 +1,14 @@
 package allocate_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/profile"
 )
 
 // These are too large for exhaustive search, and first fit falls short on each, so each needs some phase of the packer.
@@ -51,6 +53,56 @@ func TestPackingsOfMiddleSize(t *testing.T) {
 	result, _ := solve(fleetgen.Packing("shards", 30, 1))
 	if u := result.Undecided; u != nil && (u.Objective != allocate.KeptObjective || u.Value < 0.99*u.Bound) {
 		t.Errorf("shards: %v", u)
+	}
+}
+
+func size(cpus, gib int64) profile.Properties {
+	return profile.NewProperties(map[string]profile.Value{profile.CPUs: profile.Number(cpus), profile.Memory: profile.Size(gib, profile.GiB)})
+}
+
+// Each case changes a fleet of virtual servers so that, with so small a budget, it does worse without one phase.
+func TestEachPhaseOfThePackerPullsItsWeight(t *testing.T) {
+	solve := func(seed uint64, steps int64, change func(*allocate.Problem)) (result allocate.Result, seats int) {
+		p := fleetgen.Packing("vms", 60, seed)
+		p.Consolidate, p.Steps = false, steps
+		change(&p)
+		result = testplan.Solve(t, p)
+		for _, a := range result.Assignments {
+			seats += len(a.Nodes)
+		}
+		return result, seats
+	}
+	bought, _ := solve(1, 1, func(p *allocate.Problem) {
+		for i := range int64(24) {
+			cpus := int64(8) << (i % 4)
+			gib := cpus << (1 + i%3)
+			p.Catalog = append(p.Catalog, allocate.CatalogEntry{Name: fmt.Sprint("type", i), Capacity: size(cpus, gib), Cost: (4*cpus + gib) * (100 + i*7%23)})
+		}
+		p.Nodes = nil
+	})
+	if bought.Spend > 3_300_000 {
+		t.Errorf("after downsizing, the plan spends %d", bought.Spend)
+	}
+	if overloaded, _ := solve(4, 100_000, func(p *allocate.Problem) { p.Nodes = p.Nodes[:30] }); overloaded.Undecided != nil {
+		t.Errorf("after filling by patterns, %v", overloaded.Undecided)
+	}
+	urgent, _ := solve(1, 1, func(p *allocate.Problem) {
+		p.Nodes = p.Nodes[:30]
+		*p, _ = p.WithPrevious(fleetgen.Greedy(*p))
+		p.Roles = append(p.Roles, allocate.Role{Name: "urgent", Count: 6, Priority: 1, Uses: size(16, 64)})
+	})
+	if seats := len(urgent.Nodes("urgent")); seats < 6 || moves(urgent) > 2 {
+		t.Errorf("preempting gives %d seats, and moves %d", seats, moves(urgent))
+	}
+	_, seats := solve(1, 1_000_000, func(p *allocate.Problem) {
+		p.Nodes = p.Nodes[:25]
+		for i := range p.Roles {
+			r := &p.Roles[i]
+			r.Count, r.Spread, r.Together = min(r.Count, 6), nil, []allocate.Together{{By: allocate.NodeLabel}}
+		}
+	})
+	if seats < 163 {
+		t.Errorf("ruin and recreate fills %d seats of gangs", seats)
 	}
 }
 

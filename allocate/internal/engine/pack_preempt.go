@@ -92,7 +92,7 @@ func (k *packer) clearLater(tier int) {
 	k.meter.Spend(len(k.allocations))
 }
 
-// preempt gives each seat that a tier lacks the node where it does least harm, among some that it tries.
+// preempt gives each seat that a tier lacks the node where it does least harm for each seat that then fits, among some that it tries.
 func (k *packer) preempt(tier int) {
 	const nodesTried = 200
 	t, mark := k.Tiers[tier], len(k.journal)
@@ -103,6 +103,7 @@ func (k *packer) preempt(tier int) {
 			for i := 0; i < len(k.fleet.hosts) && tried < nodesTried; i++ {
 				class, undo := k.fleet.hosts[(offset+i)%len(k.fleet.hosts)], len(k.journal)
 				if harm, fits := k.evictFor(r, class, tier); fits {
+					harm /= float64(max(1, k.takes(r, class, k.lacking(r, t.Kind))))
 					if tried++; best == None || harm < least {
 						best, least = class, harm
 					}
