@@ -35,7 +35,7 @@ type Cluster struct {
 // them. A list that came in pages needs all of them. With no pod or workload, the nodes are those of [ReadNodes].
 //
 // A pod with a hard constraint that muster cannot express is held if it runs, and otherwise is left out of the
-// problem. A warning of kind [source.Unsupported] says so. docs/kubernetes.md has the details.
+// problem. A warning of kind [source.Unsupported] says so. docs/clusters.md has the details.
 func ReadCluster(files []source.File, o Options) (Cluster, []source.Diagnostic, error) {
 	listing, warnings, err := kubernetesfile.Read(document.OpenAll(files)...)
 	if err != nil {

@@ -3,7 +3,7 @@
 // Kubernetes. Metal3 has a package of its own. [ReadCluster] reads the pods on the nodes too.
 //
 // Labels and taints are kept, and quantities keep Kubernetes' meaning. Annotations, environment
-// values, user data and BMC details are never kept. docs/inventories.md and docs/kubernetes.md have the details.
+// values, user data and BMC details are never kept. docs/inventories.md and docs/clusters.md have the details.
 package kubernetes
 
 import (

@@ -1,5 +1,5 @@
 // Command adapter is a complete adapter, for a fleet that is kept in a directory,
-// and a run that plans on it. docs/writing-adapters.md walks through it.
+// and a run that plans on it. docs/library.md walks through it.
 package main
 
 import (

@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/internal/prose"
 )
 
-// Compute is the compute hosts of a cloud and the servers on them. docs/openstack.md says how
+// Compute is the compute hosts of a cloud and the servers on them. docs/clusters.md says how
 // Nova's rules are stated.
 type Compute struct {
 	// Problem has a node for each host and a role of one seat for each server. As it is read,

@@ -13,7 +13,6 @@ import (
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
-// After a change to the solver, run many more: RAPID_CHECKS=20000 go test -timeout 0 ./allocate/internal/tests
 func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(8, 120)) }
 
 func wholeNodeFeatures() allocatetest.Features {
