@@ -75,13 +75,39 @@ func (n *Network) MinimizeFrom(cost, guess []int64) []int64 {
 	if n.HasFewHubs() {
 		m.trade()
 	} else {
-		// Each excess ends at a deficit, and forward searches have less to look at.
-		m.newLocalSearch(m.meter).settleAll(0, Vertex(m.Vertices()), forward)
+		m.settleHubs()
 	}
 	if m.meter.err == nil && !m.isBalanced() {
 		return nil
 	}
 	return m.potential
+}
+
+// settleHubs does without lanes. Each excess ends at a deficit, and forward searches have less to look at.
+// They pass each hub many times, so its frozen arcs are set aside meanwhile.
+func (m *minimizer) settleHubs() {
+	var frozen []int32
+	for _, hub := range m.hubs {
+		leaving, open := m.leaving(hub), 0
+		frozen = frozen[:0]
+		for _, h := range leaving {
+			if m.frozen(arcOf(h)) {
+				frozen = append(frozen, h)
+			} else {
+				leaving[open], open = h, open+1
+			}
+		}
+		copy(leaving[open:], frozen)
+		m.used[hub] = m.first[hub] + int32(open)
+	}
+	m.newLocalSearch(m.meter).settleAll(0, Vertex(m.Vertices()), forward)
+	m.useAllOfHubs()
+}
+
+func (m *minimizer) useAllOfHubs() {
+	for _, hub := range m.hubs {
+		m.used[hub] = m.first[hub+1]
+	}
 }
 
 // HasFewHubs reports whether [Network.Minimize] can trade along lanes, which take memory and time for each pair

@@ -61,8 +61,8 @@ func (n *Network) seams() []Vertex {
 func (m *minimizer) settleParts() {
 	seams := m.seams()
 	runs, start := len(seams)-1, m.meter.steps
-	for i := 0; i < len(m.hubs) && runs > 1; i++ {
-		m.used[m.hubs[i]] = m.first[m.hubs[i]+1] // so that no search reorders its halves
+	if runs > 1 {
+		m.useAllOfHubs() // so that no search reorders their halves
 	}
 	searches := parallel.Map(runs, 1, func(run, _ int) *localSearch {
 		s := m.newLocalSearch(m.meter.fork())

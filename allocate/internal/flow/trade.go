@@ -104,8 +104,13 @@ func (t *trader) sendFrom(source int32) bool {
 
 func (t *trader) join(hub int32) {
 	t.inTree[hub], t.slack[hub], t.tree = true, endless, append(t.tree, hub)
-	for to := range int32(len(t.hubs)) {
-		t.relax(hub, to)
+	// This is relax for every other hub, with its fixed parts taken out of the loop.
+	lanes := t.least[int(hub)*len(t.hubs):][:len(t.hubs)]
+	shift, slack, inTree := t.shift[:len(lanes)], t.slack[:len(lanes)], t.inTree[:len(lanes)]
+	for to, least := range lanes {
+		if by := least + shift[hub] - shift[to]; by < slack[to] && least != endless && !inTree[to] {
+			slack[to], t.from[to] = by, hub
+		}
 	}
 }
 
@@ -126,10 +131,10 @@ func (t *trader) findSlack(to int32) {
 
 // nearest returns the hub with the least slack, and of those the least remote.
 func (t *trader) nearest() int32 {
-	best := 0
-	for hub, slack := range t.slack {
-		if slack < t.slack[best] || slack == t.slack[best] && t.remoteness(hub) < t.remoteness(best) {
-			best = hub
+	least, best, leastRemote := slices.Min(t.slack), 0, int64(endless)
+	for hub, slack := range slices.Backward(t.slack) {
+		if slack == least && t.remoteness(hub) <= leastRemote {
+			best, leastRemote = hub, t.remoteness(hub)
 		}
 	}
 	return int32(best)
