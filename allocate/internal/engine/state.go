@@ -285,8 +285,8 @@ func (s *state) fill(tier int32, by int64) {
 
 func (s *state) belowFloor(tier int32) (seats int64) {
 	lacking := max(0, s.floor[tier]-s.filled[tier])
-	if unit := s.seatUnit[tier]; unit > 1 {
-		return (lacking + unit - 1) / unit
+	if lacking > 0 && s.seatUnit[tier] > 1 {
+		return (lacking + s.seatUnit[tier] - 1) / s.seatUnit[tier]
 	}
 	return lacking
 }
