@@ -38,8 +38,12 @@ func (*Together) likeness() string { return "together" }
 
 // branch takes the domain with most of the plan's nodes: all go there, or none does.
 func (g *Together) branch(b *brancher) []choice {
-	added := b.gaugeOf(g).(*togetherGauge).added
-	domain := int32(slices.Index(added, slices.Max(added)))
+	added, domain := b.gaugeOf(g).(*togetherGauge).newSeatsIn, int32(0)
+	for other := range int32(b.Keys[g.Key].Domains) {
+		if added(other) > added(domain) {
+			domain = other
+		}
+	}
 	if shut := g.tooSmall(b); shut != nil {
 		return []choice{shut}
 	}
@@ -56,8 +60,9 @@ func (g *Together) tooSmall(b *brancher) choice {
 	_, high := b.domainBounds(&g.Scope)
 	owed := b.owedTogether(g.Roles)
 	small := func(domain int32) bool { return high[domain+1] < owed }
-	for domain, added := range b.gaugeOf(g).(*togetherGauge).added {
-		if added > 0 && small(int32(domain)) {
+	gauge := b.gaugeOf(g).(*togetherGauge)
+	for domain := range int32(b.Keys[g.Key].Domains) {
+		if small(domain) && gauge.newSeatsIn(domain) > 0 {
 			return func() bool { return b.shut(g.Roles, g.Key, small) }
 		}
 	}
@@ -70,7 +75,7 @@ type togetherGauge struct {
 }
 
 func (g *Together) gauge(s *state) (gauge, int64) {
-	gauge := &togetherGauge{tally: s.tally(&g.Scope), domains: int32(len(g.Held))}
+	gauge := &togetherGauge{tally: s.confinedTally(&g.Scope), domains: int32(len(g.Held))}
 	enlist(s.ties, g.Roles, tie{Scope: &g.Scope, tally: &gauge.tally, moves: gangMoves{}, indivisible: true})
 	enlist[limiter](s.limiters, g.Roles, gauge)
 	enlist[blamer](s.blamers, g.Roles, gauge)

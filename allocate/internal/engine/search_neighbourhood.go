@@ -287,7 +287,7 @@ func (a *annealer) clearDomain(from allocation, t *tie, limit int32) (seats int3
 	seats = min(limit, from.seats)
 	a.shift(from.role, from.class, -seats)
 	domain := t.domainOf[from.class]
-	for i := len(a.ofRole[from.role]) - 1; i >= 0 && seats < limit && t.added[domain] > 0; i-- {
+	for i := len(a.ofRole[from.role]) - 1; i >= 0 && seats < limit && t.newSeatsIn(domain) > 0; i-- {
 		if other := a.allocations[a.ofRole[from.role][i]]; t.domainOf[other.class] == domain {
 			taken := min(limit-seats, other.seats)
 			a.shift(other.role, other.class, -taken)

@@ -49,10 +49,10 @@ func (c *Compact) lowerBound(n *network) (domains int64) {
 // branch takes the undecided domain with the fewest members: it is shut, or it counts.
 func (c *Compact) branch(b *brancher) []choice {
 	low, _ := b.domainBounds(&c.Scope)
-	added, emptiest := b.gaugeOf(c).(*compactGauge).added, int32(None)
-	for domain := range int32(len(added)) {
-		undecided := added[domain] > 0 && c.Held[domain] == 0 && low[domain+1] == 0 && !b.opened[opening{c, domain}]
-		if undecided && (emptiest == None || added[domain] < added[emptiest]) {
+	added, emptiest := b.gaugeOf(c).(*compactGauge).newSeatsIn, int32(None)
+	for domain := range int32(b.Keys[c.Key].Domains) {
+		undecided := added(domain) > 0 && c.Held[domain] == 0 && low[domain+1] == 0 && !b.opened[opening{c, domain}]
+		if undecided && (emptiest == None || added(domain) < added(emptiest)) {
 			emptiest = domain
 		}
 	}
@@ -72,7 +72,7 @@ func (c *Compact) branch(b *brancher) []choice {
 type compactGauge struct{ tally }
 
 func (c *Compact) gauge(s *state) (gauge, int64) {
-	g := &compactGauge{s.tally(&c.Scope)}
+	g := &compactGauge{s.confinedTally(&c.Scope)}
 	enlist(s.ties, c.Roles, tie{Scope: &c.Scope, tally: &g.tally, moves: byDomain{}, optional: true})
 	return g, int64(len(c.Held))
 }
