@@ -46,6 +46,7 @@ type state struct {
 	seatUnit []int64     // the least that a seat is worth to each tier
 	homes    [][]int32   // the classes where each role runs and could stay
 	offerOf  [][]int32   // for each role and class, an index in its offers; nil if they are few
+	costOf   [][]int64   // likewise, the cost that a tariff would have to work out in each move; or nil
 	inDomain [][][]int32 // the classes of each key's domains
 	zeros    []int32
 }
@@ -136,16 +137,31 @@ func (s *state) indexClasses() {
 		s.zeros = make([]int32, max(len(s.zeros), key.Domains))
 	}
 	const sparsest = 16 // a table may be so many times longer than the offers that it indexes
-	tables := map[*Offers][]int32{}
-	for _, role := range s.Roles {
+	type table struct {
+		offers []int32
+		costs  []int64
+	}
+	tables := map[*Offers]table{}
+	s.offerOf, s.costOf = make([][]int32, len(s.Roles)), make([][]int64, len(s.Roles))
+	for r, role := range s.Roles {
 		offers := role.Offers.shared()
-		if dense := sparsest*offers.Len() >= len(s.Size); dense && tables[offers] == nil {
-			tables[offers] = slices.Repeat([]int32{None}, len(s.Size))
+		t, known := tables[offers]
+		if dense := sparsest*offers.Len() >= len(s.Size); dense && !known {
+			t.offers = slices.Repeat([]int32{None}, len(s.Size))
 			for e, class := range offers.Classes() {
-				tables[offers][class] = int32(e)
+				t.offers[class] = int32(e)
 			}
+			if offers.tariff != nil && s.rooms == nil {
+				t.costs = make([]int64, len(s.Size))
+				for e, class := range offers.Classes() {
+					t.costs[class] = offers.costAt(e)
+				}
+			}
+			tables[offers] = t
 		}
-		s.offerOf = append(s.offerOf, tables[offers])
+		if s.offerOf[r] = t.offers; role.Offers == offers {
+			s.costOf[r] = t.costs
+		}
 	}
 }
 
@@ -168,11 +184,10 @@ func (s *state) offer(role, class int32) int32 {
 }
 
 func (s *state) cost(role, class int32) int64 {
-	offers := s.Roles[role].Offers
-	if offers.tariff != nil && s.rooms == nil {
-		return offers.own[class] - offers.tariff.discountOn(class)
+	if table := s.costOf[role]; table != nil {
+		return table[class]
 	}
-	return offers.costAt(int(s.offer(role, class)))
+	return s.Roles[role].Offers.costAt(int(s.offer(role, class)))
 }
 
 func (s *state) idle(class int32) int32 { return max(0, s.Size[class]-s.used[class]) }
