@@ -90,7 +90,7 @@ func (s *localSearch) settleAll(from, to Vertex, directions ...direction) {
 	for _, d := range directions {
 		for v := from; v < to; v++ {
 			for !s.isOpen(v) && d.sign*s.excess[v] > 0 {
-				if !(d == backward && s.takeFromHub(v)) && !s.settle(v, d) {
+				if taken := d == backward && s.takeFromHub(v); !taken && !s.settle(v, d) {
 					return
 				}
 			}
