@@ -11,12 +11,14 @@ import (
 	"github.com/muster/muster/internal/testkit/testrapid"
 )
 
-// The fleets are large enough for several spans and batches, and have every kind of change.
+// The fleets are large enough for several spans, batches and runs of parts, and have every kind of change.
 func TestThePlanIsTheSameOnAnyNumberOfProcessors(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	if !testing.Short() { // the race detector must see it
+		testrapid.SkipUnlessSlow(t)
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, shape := range []string{"spread", "unique"} {
-		p := fleetgen.Problem(fleetgen.Shapes()[shape], 24_000, 20, 1)
+	for shape, size := range map[string][2]int{"spread": {32_000, 50}, "unique": {24_000, 20}} {
+		p := fleetgen.Problem(fleetgen.Shapes()[shape], size[0], size[1], 1)
 		p.Repack = true
 		for i := 0; i+4 < len(p.Nodes); i += 97 {
 			role := p.Roles[i%len(p.Roles)].Name

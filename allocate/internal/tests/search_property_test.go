@@ -135,7 +135,7 @@ func checkTinyBudgets(t *testing.T, draw func(*rapid.T) allocate.Problem, perCas
 			undecided += oneIf(checkTruthful(t, p))
 		}
 	})
-	if undecided == 0 {
+	if undecided == 0 && !testing.Short() {
 		t.Error("no search ran out of steps")
 	}
 }
