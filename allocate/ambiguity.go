@@ -197,7 +197,11 @@ func (m *model) checkDomains(keys []string, report *source.Report) {
 		sites = siteLabels(fleet)
 	}
 	for _, label := range slices.Compact(labels) {
-		values := surveyLabel(fleet, label, sites[:len(sites)*oneIf(needsSite(label))])
+		var compared []string
+		if needsSite(label) {
+			compared = sites
+		}
+		values := surveyLabel(fleet, label, compared)
 		checkValueSpellings(fleet, label, slices.Sorted(maps.Keys(values.first)), report)
 		if values.sitesDiffer {
 			inSeveral = append(inSeveral, label)

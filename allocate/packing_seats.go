@@ -79,7 +79,7 @@ func (m *model) seatsOf(i int32) (held, running map[string]int, runningCounts bo
 		if state := m.holds[i]; state >= 0 {
 			hold(m.roles[state].Name, 1)
 		} else {
-			hold(profile, 1)
+			hold(profile, 1) // which takes up a running seat of that name
 			held = map[string]int{"": 1}
 		}
 	} else if profile != "" {

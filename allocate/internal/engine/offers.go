@@ -81,10 +81,10 @@ func (c *Classes) eligible(need Need) bitset {
 		some := make(bitset, len(met))
 		for _, alternative := range need.AnyOf {
 			for w, word := range c.meeting(alternative) {
-				some[w] |= word & met[w]
+				some[w] |= word
 			}
 		}
-		met = some
+		met.keep(some)
 	}
 	for _, key := range need.Keys {
 		met.keep(c.inSomeDomain[key])
@@ -199,7 +199,7 @@ func (o *Offers) add(class int32, cost int64) {
 func (o *Offers) costAt(e int) int64 {
 	switch {
 	case o.tariff != nil:
-		return o.own[o.Classes()[e]] - o.tariff.discountOn(o.Classes()[e])
+		return o.costByTariff(o.Classes()[e])
 	case o.base != nil:
 		return o.base.costAt(e) - o.favourOn(o.Classes()[e])
 	}
@@ -210,7 +210,7 @@ func (o *Offers) costAt(e int) int64 {
 func (o *Offers) costNear(e *int, class int32) int64 {
 	switch {
 	case o.tariff != nil:
-		return o.own[class] - o.tariff.discountOn(class)
+		return o.costByTariff(class)
 	case o.base != nil:
 		return o.base.costNear(e, class) - o.favourOn(class)
 	}

@@ -257,7 +257,7 @@ func (s *state) apply(role, class, by int32) {
 	s.added[role] = after
 	s.breach += int64(max(0, after-r.most()) - max(0, before-r.most()))
 	s.growable.put(role, s.wanted[role] && after < r.most())
-	// A loop over the kinds would make a search a tenth slower.
+	// This is a loop over the kinds, unrolled because a search spends most of its time here.
 	if tier := tiers[Refill]; tier != None {
 		s.fill(tier, int64(r.filled(after, Refill)-r.filled(before, Refill)))
 	}

@@ -54,12 +54,13 @@ func (c *Classes) listCosts(o *Offers, need Need) {
 	}
 }
 
-func (t *tariff) discountOn(class int32) int64 {
+// costByTariff is for offers that have one.
+func (o *Offers) costByTariff(class int32) int64 {
 	var index int64
-	for k, met := range t.preferred {
+	for k, met := range o.tariff.preferred {
 		index |= met.has(class) << (k % 64) // the remainder spares a test for a long shift
 	}
-	return t.discounts[index]
+	return o.own[class] - o.tariff.discounts[index]
 }
 
 // having returns the offers, among the classes of one word, whose discount has some index.
@@ -79,6 +80,6 @@ func (o *Offers) writeCosts(costs []int64) {
 		return
 	}
 	for e, class := range o.Classes() {
-		costs[e] = o.own[class] - o.tariff.discountOn(class)
+		costs[e] = o.costByTariff(class)
 	}
 }

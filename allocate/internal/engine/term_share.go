@@ -58,7 +58,8 @@ type shareGauge struct {
 
 func (s *Share) gauge(st *state) (gauge, int64) {
 	held := st.Roles[s.Role].Held
-	return &shareGauge{s, held, s.value(held)}, s.value(held)
+	g := &shareGauge{s, held, s.value(held)}
+	return g, g.reading
 }
 
 func (g *shareGauge) shift(_, _, by int32) int64 {

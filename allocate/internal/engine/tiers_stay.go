@@ -66,9 +66,11 @@ func (n *network) staysDecide(objective Objective) bool {
 	if len(objective) != 1 || !n.has(Stay) {
 		return false
 	}
-	kept, isKept := objective[0].(*Kept)
+	if kept, isKept := objective[0].(*Kept); !isKept || kept.Roles != nil || !kept.ByMoveCost {
+		return false
+	}
 	tiers := n.tiersOfRoles()
-	return isKept && kept.Roles == nil && kept.ByMoveCost && all(n.AllRoles(), func(r int32) bool {
+	return all(n.AllRoles(), func(r int32) bool {
 		stay := int(tiers[r][Stay])
 		return len(n.homes[r]) == 0 || stay != None && stay < n.Served && !n.Tiers[stay].Atomic
 	})

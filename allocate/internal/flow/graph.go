@@ -68,8 +68,9 @@ func (g *graph) link(vertices int) {
 	type run struct{ next, end int32 }
 	var runs []run
 	g.first = make([]int32, vertices+1)
-	for h, head, most := 0, Vertex(vertices), len(g.halves)/(2*shortestRun); h < len(g.halves); h += 2 {
-		if g.halves[h].to < head && len(runs) <= most {
+	mostRuns := len(g.halves) / (2 * shortestRun)
+	for h, head := 0, Vertex(vertices); h < len(g.halves); h += 2 {
+		if g.halves[h].to < head && len(runs) <= mostRuns {
 			runs = append(runs, run{next: int32(h)})
 		}
 		head = g.halves[h].to
@@ -94,7 +95,7 @@ func (g *graph) link(vertices int) {
 	}
 	// A block must be wide enough that a visit to a run places several arcs.
 	block := max(2048, int(int64(vertices)*int64(len(runs))/int64(len(g.halves)+1))*8)
-	if len(runs) > len(g.halves)/(2*shortestRun) {
+	if len(runs) > mostRuns {
 		runs, block = []run{{0, int32(len(g.halves))}}, max(1, vertices)
 	}
 	for below := block; below < vertices+block; below += block {

@@ -104,7 +104,7 @@ func (s *localSearch) takeFromHub(v Vertex) bool {
 	best, most := int32(-1), int64(math.MinInt64)
 	for _, h := range s.leaving(v) {
 		from, taken := s.head(h), opposite(h)
-		if s.halves[taken].room == 0 || sign(taken)*s.cost[arcOf(h)]+s.potential[from] != s.potential[v] {
+		if s.halves[taken].room == 0 || s.reduced(taken) != 0 {
 			continue
 		}
 		if !s.isOpen(from) {
