@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -8,11 +9,15 @@ import (
 // A bitset has a bit for each class.
 type bitset []uint64
 
+func newBitset(classes int) bitset { return make(bitset, (classes+63)/64) }
+
+func (b bitset) add(class int32) { b[class>>6] |= 1 << (class & 63) }
+
 func (b bitset) has(class int32) int64 { return int64(b[class>>6] >> (class & 63) & 1) }
 
 // bitsetOf has the classes whose values pass a test.
 func bitsetOf[T any](values []T, passes func(T) bool) bitset {
-	b := make(bitset, (len(values)+63)/64)
+	b := newBitset(len(values))
 	for class, value := range values {
 		b[class>>6] |= uint64(oneIf(passes(value))) << (class & 63)
 	}
@@ -37,12 +42,21 @@ func (b bitset) count() (classes int) {
 func (b bitset) list() []int32 {
 	classes, next := make([]int32, b.count()), 0
 	for w, word := range b {
-		for ; word != 0; word &= word - 1 {
-			classes[next] = int32(w<<6 + bits.TrailingZeros64(word))
+		for class := range inWord(w, word) {
+			classes[next] = class
 			next++
 		}
 	}
 	return classes
+}
+
+// inWord yields the classes in the word of a bitset that has some index.
+func inWord(index int, word uint64) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for word != 0 && yield(int32(index<<6+bits.TrailingZeros64(word))) {
+			word &= word - 1
+		}
+	}
 }
 
 // transpose swaps bit j of word i with bit i of word j. It swaps the two quarters off the diagonal, and

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/muster/muster/allocate/internal/parallel"
@@ -48,7 +47,9 @@ type Sorter struct {
 	words, keys, judges int
 	rows                rowSet
 	rowOf               []int32 // for each node, or None
-	row                 []uint64
+	// These nodes wait to be numbered together.
+	waiting     []int32
+	waitingRows []uint64
 }
 
 // NewSorter returns one for nodes that are numbered below nodes, whose facts have so
@@ -56,21 +57,30 @@ type Sorter struct {
 func NewSorter(nodes, words, keys, judges int) *Sorter {
 	return &Sorter{
 		words: words, keys: keys, judges: judges, rowOf: slices.Repeat([]int32{None}, nodes),
-		rows: rowSet{width: words + 2 + keys + judges, most: nodes, slots: make([]rowSlot, 256)},
+		rows: rowSet{width: words + 2 + keys + judges, most: nodes},
 	}
 }
 
 // Add takes note of a free node.
 func (s *Sorter) Add(node int32, f *Facts) {
-	s.row = append(s.row[:0], f.Matches...)
-	s.row = append(s.row, uint64(f.Cost), uint64(f.Previous))
+	rows := append(append(s.waitingRows, f.Matches...), uint64(f.Cost), uint64(f.Previous))
 	for _, domain := range f.Domains {
-		s.row = append(s.row, uint64(domain))
+		rows = append(rows, uint64(domain))
 	}
 	for _, verdict := range f.Verdicts {
-		s.row = append(s.row, uint64(verdict))
+		rows = append(rows, uint64(verdict))
 	}
-	s.rowOf[node] = s.rows.add(s.row)
+	if s.waiting, s.waitingRows = append(s.waiting, node), rows; len(s.waiting) == rowsAtOnce {
+		s.numberWaiting()
+	}
+}
+
+func (s *Sorter) numberWaiting() {
+	numbers := s.rows.add(s.waitingRows)
+	for i, node := range s.waiting {
+		s.rowOf[node] = numbers[i]
+	}
+	s.waiting, s.waitingRows = s.waiting[:0], s.waitingRows[:0]
 }
 
 // Classes takes the order in which equally good nodes are to be chosen. It numbers
@@ -78,6 +88,7 @@ func (s *Sorter) Add(node int32, f *Facts) {
 // nothing later depends on the order of the input.
 func (s *Sorter) Classes(ties []int32) *Classes {
 	c := &Classes{offers: map[string]*Offers{}}
+	s.numberWaiting()
 	rowOfClass := s.group(c, ties)
 	classes, blocks := len(rowOfClass), (len(rowOfClass)+63)/64
 	c.matches, c.verdicts = make([]uint64, 64*s.words*blocks), columns[int64](s.judges, classes)
@@ -175,62 +186,4 @@ func renumber(domains []int32) (given []int32) {
 		domains[class] = number
 	}
 	return given
-}
-
-// A rowSet numbers distinct rows of one width. Unlike a map, it allocates nothing
-// for a row.
-type rowSet struct {
-	width int
-	most  int // rows
-	data  []uint64
-	count int32
-	slots []rowSlot // by hash, with linear probing; a power of two long
-}
-
-// A rowSlot has a row's hash, so that other rows pass it without a look at the data.
-type rowSlot struct {
-	hash uint32
-	row  int32 // its number plus one
-}
-
-func (s *rowSet) row(n int32) []uint64 { return s.data[int(n)*s.width:][:s.width] }
-
-func (s *rowSet) add(row []uint64) int32 {
-	var hash uint64
-	for _, word := range row {
-		hash = Mix(hash, word)
-	}
-	found := s.find(uint32(hash), row)
-	if found.row != 0 {
-		return found.row - 1
-	}
-	s.data = append(s.data, row...)
-	s.count++
-	*found = rowSlot{uint32(hash), s.count}
-	if 2*int(s.count) > len(s.slots) {
-		old := s.slots
-		s.slots = make([]rowSlot, 4*len(old))
-		s.data = slices.Grow(s.data, min(len(s.slots)/2+1, s.most)*s.width-len(s.data))
-		for _, used := range old {
-			if used.row != 0 {
-				*s.find(used.hash, nil) = used
-			}
-		}
-	}
-	return s.count - 1
-}
-
-// find returns the slot of a row, or the empty one where it belongs.
-func (s *rowSet) find(hash uint32, row []uint64) *rowSlot {
-	for at, lowBits := hash, uint32(len(s.slots)-1); ; at++ {
-		if found := &s.slots[at&lowBits]; found.row == 0 || found.hash == hash && slices.Equal(s.row(found.row-1), row) {
-			return found
-		}
-	}
-}
-
-// Mix folds a word into a hash. The constants are odd and have no pattern.
-func Mix(hash, word uint64) uint64 {
-	high, low := bits.Mul64(hash*0xd6e8feb86659fd93+word+1, 0x9e3779b97f4a7c15)
-	return high ^ low
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/muster/muster/allocate/internal/checked"
 )
@@ -76,6 +77,41 @@ func (s *shortlister) guess() duals {
 	return q
 }
 
+// matchSeats moves all roots' duals alike, so that about as many nodes would rather have a seat than stay idle
+// as there are seats. A scale model gets the duals' differences nearly right, but their level rests on the
+// costs of the few nodes in it that are near the margin. It moves the classes' favourites too.
+func (s *shortlister) matchSeats(q duals, best []favourites) {
+	seats := s.sum(s.AllRoles(), (*Role).most)
+	nodesUpTo := func(price int64) (nodes int64) {
+		for class := range best {
+			nodes += int64(s.Size[class]) * int64(oneIf(best[class].first>>tieBits <= price))
+		}
+		return nodes
+	}
+	if nodesUpTo(noKey>>tieBits-1) < seats {
+		return
+	}
+	// The margin is the least price with enough nodes. It is near zero, so gallop from there, and then bisect.
+	low, high := int64(-1), int64(0)
+	for nodesUpTo(high) < seats {
+		low, high = high, 4*high+4
+	}
+	for seats > 0 && nodesUpTo(low) >= seats {
+		low, high = 4*low-4, low
+	}
+	margin := low + 1 + int64(sort.Search(int(high-low-1), func(i int) bool { return nodesUpTo(low+1+int64(i)) >= seats }))
+	for t := range q.roots {
+		q.roots[t] -= margin
+	}
+	for r := range q.ofCost {
+		q.ofCost[r] -= margin
+	}
+	for class := range best {
+		best[class].first -= margin << tieBits
+		best[class].second -= margin << tieBits
+	}
+}
+
 func (n *network) fillsAllSeats() bool {
 	return !slices.ContainsFunc(n.seatArcs, func(s *seatArc) bool { return int64(n.Flow(s.arc)) < s.seats })
 }
@@ -84,7 +120,7 @@ func (n *network) fillsAllSeats() bool {
 func (s *shortlister) sample(scale int32) *Problem {
 	model := *s.Problem
 	model.Size, model.Previous, model.Roles = sampled(s.Size, scale), sampled(s.Previous, scale), slices.Clone(s.Roles)
-	own, classes := sampled(s.trees[0].offers.own, scale), upTo(len(model.Size))
+	own, classes := sampled(s.own, scale), upTo(len(model.Size))
 	for i := range classes {
 		classes[i] *= scale
 	}

@@ -22,9 +22,10 @@ type shortlister struct {
 	*Problem
 	meter *flow.Meter
 	trees []*tree
-	fleet int64 // its nodes
-	// listed has for each tree the classes of some of its offers, in rising order.
-	listed [][]int32
+	fleet int64   // its nodes
+	own   []int64 // the cost of each class
+	// listed has for each tree the classes of some of its offers.
+	listed []bitset
 	// expectsFit says that only the cost counts, and that every seat of a scale model was filled.
 	expectsFit bool
 }
@@ -33,6 +34,8 @@ type shortlister struct {
 func (p *Problem) suitsShortlist() bool {
 	// Below these, the rounds of a shortlist cost more than the arcs that it spares.
 	const fewestPairs, pairsPerClass = 1 << 16, 8
+	// The lists have a bit for each tree and class, and an arc takes about this many.
+	const bitsPerArc = 256
 	if !p.canShortlist() {
 		return false
 	}
@@ -40,7 +43,7 @@ func (p *Problem) suitsShortlist() bool {
 	for _, t := range trees {
 		pairs += t.offers.Len()
 	}
-	return pairs >= max(fewestPairs, pairsPerClass*(len(p.Size)+len(trees))) && pairs <= p.Pairs
+	return pairs >= max(fewestPairs, pairsPerClass*(len(p.Size)+len(trees)), len(p.Size)*len(trees)/bitsPerArc) && pairs <= p.Pairs
 }
 
 // canShortlist reports whether every offer comes straight from a root, and one round of prices proves a plan.
@@ -53,11 +56,18 @@ func (p *Problem) canShortlist() bool {
 // solveByShortlist reports false if it gave up, and the whole network must be built after all.
 func solveByShortlist(meter *flow.Meter, p *Problem, trees []*tree, prove bool) (Solution, bool) {
 	const mostRounds = 6 // two or three usually do
-	s := &shortlister{Problem: p, meter: meter, trees: trees, fleet: int64(p.nodes()), listed: make([][]int32, len(trees))}
+	s := &shortlister{Problem: p, meter: meter, trees: trees, fleet: int64(p.nodes()), own: trees[0].offers.own}
+	for range trees {
+		s.listed = append(s.listed, newBitset(len(p.Size)))
+	}
 	s.listHomes()
 	q := s.guess()
-	for range mostRounds {
-		s.extend(q)
+	for round := range mostRounds {
+		best := s.favourites(q)
+		if round == 0 && s.expectsFit {
+			s.matchSeats(q, best)
+		}
+		s.extend(q, best)
 		n, seating, potentials := s.solveRestricted(q, prove)
 		if n == nil {
 			break
@@ -115,20 +125,25 @@ func (s *shortlister) listHomes() {
 			continue
 		}
 		if t := treeOf[role]; s.trees[t].offers.Has(int32(class)) {
-			s.listed[t] = append(s.listed[t], int32(class))
+			s.listed[t].add(int32(class))
 		}
 	}
 }
 
 // proves reports whether no offer is better for its class than what the class has.
 func (s *shortlister) proves(q duals) bool {
-	return !slices.ContainsFunc(sweep(s, q, func() (sweeper, *bool) {
-		gains := new(bool)
-		return sweeper{
-			limit: func(class int32) int64 { return q.classes[class] - 1 },
-			visit: func(_ int, class int32, price int64) { *gains = *gains || price < q.classes[class] },
-		}, gains
-	}), func(gains *bool) bool { return *gains })
+	gains := newBitset(len(s.Size))
+	s.sweep(q, sweeper{
+		limit: func(class int32) int64 { return q.classes[class] - 1 },
+		visit: func(_, word int, classes uint64, markup int64) {
+			for class := range inWord(word, classes) {
+				if s.own[class]+markup < q.classes[class] {
+					gains.add(class)
+				}
+			}
+		},
+	})
+	return gains.count() == 0
 }
 
 // The key of an offer is its price, followed by some bits of a hash. Those
@@ -150,27 +165,36 @@ func salts(trees int) []uint32 {
 	return salts
 }
 
-// favourites are the two least keys of a class. Staying idle has the key zero. With only the
-// first, a role that is priced a little too low would be the only choice of far too many classes.
+// favourites are the two least keys of a class. With only the first, a role that is priced a
+// little too low would be the only choice of far too many classes.
 type favourites struct{ first, second int64 }
 
+// noKey is above all others, and leaves room to add one.
+const noKey = math.MaxInt64 / 2
+
+func (f *favourites) consider(key int64) {
+	f.first, f.second = min(f.first, key), min(f.second, max(f.first, key))
+}
+
 func (s *shortlister) favourites(q duals) []favourites {
-	best, salt := slices.Repeat([]favourites{{0, math.MaxInt64}}, len(s.Size)), salts(len(s.trees))
-	sweep(s, q, func() (sweeper, struct{}) {
-		return sweeper{
-			limit: func(class int32) int64 { return best[class].second >> tieBits },
-			visit: func(t int, class int32, price int64) {
-				key, was := key(price, class, salt[t]), &best[class]
-				was.first, was.second = min(was.first, key), min(was.second, max(was.first, key))
-			},
-		}, struct{}{}
+	best, salt := slices.Repeat([]favourites{{noKey, noKey}}, len(s.Size)), salts(len(s.trees))
+	s.sweep(q, sweeper{
+		limit: func(class int32) int64 { return best[class].second >> tieBits },
+		visit: func(t, word int, classes uint64, markup int64) {
+			for class := range inWord(word, classes) {
+				best[class].consider(key(s.own[class]+markup, class, salt[t]))
+			}
+		},
 	})
 	return best
 }
 
 // extend adds to each tree's list. A tree's reach is how much worse than its class's best a listed offer may be.
-func (s *shortlister) extend(q duals) {
-	best, salt, reach := s.favourites(q), salts(len(s.trees)), make([]int64, len(s.trees))
+func (s *shortlister) extend(q duals, best []favourites) {
+	for class := range best {
+		best[class].consider(0) // staying idle
+	}
+	salt, reach := salts(len(s.trees)), make([]int64, len(s.trees))
 	s.eachTree(func(t int, tree *tree) {
 		// The sample is of all classes, unless the offers are listed.
 		offers, e, count := tree.offers, 0, len(s.Size)
@@ -192,34 +216,17 @@ func (s *shortlister) extend(q duals) {
 	for t := range lowered.roots {
 		lowered.roots[t] -= reach[t] >> tieBits
 	}
-	spans := sweep(s, lowered, func() (sweeper, [][]int32) {
-		lists := make([][]int32, len(s.trees))
-		return sweeper{
-			limit: func(class int32) int64 { return best[class].second >> tieBits },
-			visit: func(t int, class int32, price int64) {
-				key, best := key(price+reach[t]>>tieBits, class, salt[t]), &best[class]
-				if key <= max(best.second, best.first&^tieMask+reach[t]) {
-					lists[t] = appendInOrder(lists[t], class)
-				}
-			},
-		}, lists
+	s.sweep(lowered, sweeper{
+		limit: func(class int32) int64 { return best[class].second >> tieBits },
+		visit: func(t, word int, classes uint64, markup int64) {
+			var wanted uint64
+			for class := range inWord(word, classes) {
+				key, best := key(s.own[class]+markup+reach[t]>>tieBits, class, salt[t]), &best[class]
+				wanted |= uint64(oneIf(key <= max(best.second, best.first&^tieMask+reach[t]))) << (class & 63)
+			}
+			s.listed[t][word] |= wanted
+		},
 	})
-	lists := make([][]int32, len(spans))
-	for t := range s.trees {
-		for k, span := range spans {
-			lists[k] = span[t]
-		}
-		s.listed[t] = union(s.listed[t], slices.Concat(lists...))
-	}
-}
-
-// appendInOrder adds to a rising list a class that belongs near its end.
-func appendInOrder(list []int32, class int32) []int32 {
-	list = append(list, class)
-	for at := len(list) - 1; at > 0 && list[at-1] > class; at-- {
-		list[at], list[at-1] = list[at-1], class
-	}
-	return list
 }
 
 // wanted returns how many offers a tree should have on its list.
@@ -248,20 +255,7 @@ func nthLeast(count, n int, value func(int) int64) int64 {
 		}
 		least[at] = v
 	}
-	return min(least[hits-1], math.MaxInt64/2) // which leaves room to add a key
-}
-
-// union merges two rising lists. It may return the second.
-func union(a, b []int32) []int32 {
-	if len(a) == 0 {
-		return slices.Clip(b)
-	}
-	both := make([]int32, 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 {
-		next := min(a[0], b[0])
-		both, a, b = append(both, next), a[oneIf(a[0] == next):], b[oneIf(b[0] == next):]
-	}
-	return append(append(both, a...), b...)
+	return min(least[hits-1], noKey)
 }
 
 // restricted returns the problem with only the listed offers.
@@ -269,7 +263,7 @@ func (s *shortlister) restricted() *Problem {
 	p := *s.Problem
 	p.Roles = slices.Clone(p.Roles)
 	s.eachTree(func(t int, tree *tree) {
-		offers := tree.offers.of(s.listed[t])
+		offers := tree.offers.of(s.listed[t].list())
 		offers.whole = tree.offers
 		for _, r := range tree.roles {
 			p.Roles[r].Offers = offers

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/muster/muster/allocate/internal/parallel"
@@ -24,15 +23,14 @@ type markup struct {
 }
 
 // A sweeper visits at least the offers whose price is at most their class's limit, which a visit may lower.
-// A tree's offers come in order of class, except within a word.
+// One visit has those classes of a word whose offers from one tree have the same markup. Words are visited
+// at once, but each by one goroutine.
 type sweeper struct {
 	limit func(class int32) int64
-	visit func(tree int, class int32, price int64)
+	visit func(tree, word int, classes uint64, markup int64)
 }
 
-// sweep gives each span of the classes a sweeper of its own, and sweeps them at once. It returns
-// what each has come with, in order.
-func sweep[T any](s *shortlister, q duals, newSweeper func() (sweeper, T)) []T {
+func (s *shortlister) sweep(q duals, w sweeper) {
 	var markups []markup
 	for t, tree := range s.trees {
 		s.meter.Spend(tree.offers.Len())
@@ -41,38 +39,33 @@ func sweep[T any](s *shortlister, q duals, newSweeper func() (sweeper, T)) []T {
 		}
 	}
 	slices.SortStableFunc(markups, func(a, b markup) int { return cmp.Compare(a.amount, b.amount) })
-	return parallel.Map((len(s.Size)+63)/64, pairsPerSpan/(64*len(s.trees)), func(from, to int) T {
-		w, result := newSweeper()
+	parallel.For((len(s.Size)+63)/64, pairsPerSpan/(64*len(s.trees)), func(from, to int) {
 		for t, tree := range s.trees {
 			if o := tree.offers; o.tariff == nil {
 				first, _ := slices.BinarySearch(o.classes, int32(64*from))
 				for e := first; e < len(o.classes) && int(o.classes[e]) < 64*to; e++ {
-					w.visit(t, o.classes[e], o.costs[e]+q.roots[t])
+					class := o.classes[e]
+					w.visit(t, int(class/64), 1<<(class%64), o.costs[e]-s.own[class]+q.roots[t])
 				}
 			}
 		}
 		for word := from; word < to && markups != nil; word++ {
-			w.sweepWord(word, s.trees[0].offers.own, markups)
+			w.sweepWord(word, s.own, markups)
 		}
-		return result
 	})
 }
 
 func (w sweeper) sweepWord(word int, own []int64, markups []markup) {
-	first := int32(64 * word)
-	live := uint64(1)<<min(64, len(own)-int(first)) - 1
+	live := uint64(1)<<min(64, len(own)-64*word) - 1
 	for i := 0; i < len(markups) && live != 0; i++ {
 		m := &markups[i]
 		if i == 0 || m.amount != markups[i-1].amount {
-			for rest := live; rest != 0; rest &= rest - 1 {
-				if class := first + int32(bits.TrailingZeros64(rest)); own[class]+m.amount > w.limit(class) {
-					live &^= rest & -rest
-				}
+			for class := range inWord(word, live) {
+				live &^= uint64(oneIf(own[class]+m.amount > w.limit(class))) << (class & 63)
 			}
 		}
-		for rest := live & m.tariff.having(m.index, word); rest != 0; rest &= rest - 1 {
-			class := first + int32(bits.TrailingZeros64(rest))
-			w.visit(m.tree, class, own[class]+m.amount)
+		if classes := live & m.tariff.having(m.index, word); classes != 0 {
+			w.visit(m.tree, word, classes, m.amount)
 		}
 	}
 }
