@@ -13,8 +13,8 @@ import (
 // roles, yet once the roles' prices are roughly known only two or three could be the best.
 //
 //  1. Guess the prices (flow_duals.go).
-//  2. List each class's two best choices at those prices. Add for each role twice as many
-//     offers as it has seats: those that come nearest to being the best of their class.
+//  2. List each class's two best choices at those prices. Add for each role somewhat more
+//     offers than it has seats: those that come nearest to being the best of their class.
 //  3. Solve with the listed offers alone, which gives new prices.
 //  4. If no class would now do better with an offer that was left out, the prices prove the
 //     plan for the whole problem. Otherwise go back to step 2, and keep what was listed.
@@ -67,7 +67,7 @@ func solveByShortlist(meter *flow.Meter, p *Problem, trees []*tree, prove bool) 
 		if round == 0 && s.expectsFit {
 			s.matchSeats(q, best)
 		}
-		s.extend(q, best)
+		s.extend(q, best, round)
 		n, seating, potentials := s.solveRestricted(q, prove)
 		if n == nil {
 			break
@@ -190,7 +190,7 @@ func (s *shortlister) favourites(q duals) []favourites {
 }
 
 // extend adds to each tree's list. A tree's reach is how much worse than its class's best a listed offer may be.
-func (s *shortlister) extend(q duals, best []favourites) {
+func (s *shortlister) extend(q duals, best []favourites, round int) {
 	for class := range best {
 		best[class].consider(0) // staying idle
 	}
@@ -201,7 +201,7 @@ func (s *shortlister) extend(q duals, best []favourites) {
 		if offers.tariff == nil {
 			count = offers.Len()
 		}
-		reach[t] = nthLeast(count, s.wanted(tree), func(i int) int64 {
+		reach[t] = nthLeast(count, s.wanted(tree, round), func(i int) int64 {
 			class := int32(i)
 			if offers.tariff == nil {
 				class = offers.classes[i]
@@ -229,10 +229,12 @@ func (s *shortlister) extend(q duals, best []favourites) {
 	})
 }
 
-// wanted returns how many offers a tree should have on its list.
-func (s *shortlister) wanted(t *tree) int {
-	const fewestOffers, offersPerSeat = 8, 2
-	return fewestOffers + int(min(offersPerSeat*s.sum(t.roles, (*Role).most), s.fleet)*int64(len(s.Size))/s.fleet)
+// wanted returns how many offers a tree should have on its list: three for every two seats, and one more
+// for each round that proved too short.
+func (s *shortlister) wanted(t *tree, round int) int {
+	const fewestOffers = 8
+	nodes := min(s.sum(t.roles, (*Role).most)*int64(3+round)/2, s.fleet)
+	return fewestOffers + int(nodes*int64(len(s.Size))/s.fleet)
 }
 
 // nthLeast estimates the nth least of some values from a sample of them, in which it
