@@ -107,7 +107,7 @@ func (n *enumerator) findTwins() {
 			name = appendNumbers(name, []int32{domain})
 		}
 		for _, role := range n.AllRoles() {
-			if name = append(name, byte(oneIf(n.offer(role, class) != None)+oneIf(r.Tolerated[role].Has(host.Kind)))); n.offer(role, class) != None {
+			if name = append(name, byte(oneIf(n.canTake(role, class))+oneIf(r.Tolerated[role].Has(host.Kind)))); n.canTake(role, class) {
 				name = appendNumbers(name, []int64{n.cost(role, class)})
 			}
 		}

@@ -92,7 +92,7 @@ func (k *packer) fleetFor(role int32) *area {
 		return k.fleet
 	}
 	if k.fitter.liked[offers] == nil {
-		hosts := slices.DeleteFunc(slices.Clone(k.fleet.hosts), func(class int32) bool { return k.offer(role, class) == None })
+		hosts := slices.DeleteFunc(slices.Clone(k.fleet.hosts), func(class int32) bool { return !k.canTake(role, class) })
 		slices.SortStableFunc(hosts, func(a, b int32) int { return cmp.Compare(k.cost(role, a), k.cost(role, b)) })
 		k.fitter.liked[offers] = &area{hosts: hosts, entries: k.fleet.entries}
 		k.meter.Spend(8 * len(k.fleet.hosts))
@@ -323,7 +323,7 @@ func (k *packer) firstFit(role, seats int32, in *area) (placed int32) {
 	first, i := c.passed, c.passed
 	for ; i < nodes && placed < seats; i++ {
 		class, isOpen := k.nodeOf(in, (start+i)%nodes)
-		if !isOpen || fitting(uses, r.leftOn(class), 1) == 0 || k.offer(role, class) == None {
+		if !isOpen || fitting(uses, r.leftOn(class), 1) == 0 || !k.canTake(role, class) {
 			c.passed += oneIf(c.passed == i)
 		} else {
 			placed += k.put(role, class, seats-placed)

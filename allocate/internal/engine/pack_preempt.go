@@ -123,7 +123,7 @@ func (k *packer) preempt(tier int) {
 // evictFor takes seats from a node, the cheapest first, until a role fits there. It puts back those
 // that need not have gone.
 func (k *packer) evictFor(role, class int32, tier int) (harm float64, fits bool) {
-	if k.offer(role, class) == None || fitting(k.rooms.Uses[role], k.rooms.hosts[class].Room, 1) == 0 {
+	if !k.canTake(role, class) || fitting(k.rooms.Uses[role], k.rooms.hosts[class].Room, 1) == 0 {
 		return 0, false
 	}
 	var victims, gone []allocation

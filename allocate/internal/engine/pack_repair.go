@@ -261,7 +261,7 @@ func (k *packer) mayTrade(one, other int32, going, back bundle) bool {
 			if r == None {
 				continue
 			}
-			if k.offer(r, to) == None {
+			if !k.canTake(r, to) {
 				return false
 			}
 			isSure = isSure && len(k.ties[r]) == 0 && k.allowed(r, to) > oneIf(b.roles[0] == b.roles[1])

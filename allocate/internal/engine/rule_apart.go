@@ -121,12 +121,12 @@ func (c *counter) countClique(key int32, clique []int32, rulesOf [][]*Apart) {
 func (a *Apart) branch(b *brancher) []choice {
 	g := b.gaugeOf(a).(*apartGauge)
 	domain := int32(0)
-	for mixing(g.present.held[domain]+g.present.added[domain], g.added[domain]) == 0 {
+	for mixing(g.present.membersIn(domain), g.newSeatsIn(domain)) == 0 {
 		domain++
 	}
 	largest := 0
 	for i := range a.Roles {
-		if g.each[i].added[domain] > g.each[largest].added[domain] {
+		if g.each[i].newSeatsIn(domain) > g.each[largest].newSeatsIn(domain) {
 			largest = i
 		}
 	}
@@ -232,7 +232,7 @@ func (a *annealer) tradeMoreDomains(first int) []trade {
 			break
 		}
 		given := a.allocations[a.pick(a.ofRole[giver.role])]
-		if t := a.crossedTie(given, None); t != nil && a.offer(taker.role, given.class) != None {
+		if t := a.crossedTie(given, None); t != nil && a.canTake(taker.role, given.class) {
 			a.clearDomain(given, t, unlimited)
 			a.trades = append(a.trades, trade{taker, given.class})
 		}

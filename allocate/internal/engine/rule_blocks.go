@@ -45,12 +45,12 @@ func (b *Blocks) piece(int32) int32 { return b.Size * oneIf(len(b.Held) == 0) }
 func (b *Blocks) branch(br *brancher) []choice {
 	g, role := br.gaugeOf(b).(*blocksGauge), b.Roles[0]
 	domain := int32(0)
-	for g.reading(g.held[domain], g.added[domain]) == 0 {
+	for g.reading(g.in(domain)) == 0 {
 		domain++
 	}
 	if l := br.treeOf[role].level(b.Key); l != nil {
-		added := g.added[domain]
-		above := added + b.Size - (g.held[domain]+added)%b.Size
+		held, added := g.in(domain)
+		above := added + b.Size - (held+added)%b.Size
 		for _, d := range l.arcs {
 			if d.domain == domain {
 				return []choice{

@@ -61,7 +61,7 @@ func (k *Skew) gauge(s *state) (gauge, int64) {
 func (d *domainSet) buy(s *state, class, by int32) {
 	first := d.skews[0]
 	domain := first.domainOf[class]
-	if s.meter.Spend(2); !slices.ContainsFunc(first.rule.Roles, func(r int32) bool { return s.offer(r, class) != None }) {
+	if s.meter.Spend(2); !slices.ContainsFunc(first.rule.Roles, func(r int32) bool { return s.canTake(r, class) }) {
 		return
 	}
 	counted := first.counts(domain)

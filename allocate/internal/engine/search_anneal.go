@@ -76,7 +76,7 @@ func (a *annealer) aim(floor score, last int) {
 		if t < min(a.Served, len(floor)) {
 			a.floor[t] = floor[t]
 		}
-		a.shortfall += a.belowFloor(int32(t))
+		a.shortfall += a.inSeats(int32(t), a.floor[t]-a.filled[t])
 		a.slack[t] = a.floor[t] < a.full[t]
 	}
 	forced := a.isForced()

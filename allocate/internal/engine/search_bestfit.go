@@ -216,7 +216,7 @@ func (p *placer) takeSeats(r request) (placed int32) {
 func (p *placer) idleInOrder(r request) []int32 {
 	start := len(p.classes)
 	for _, class := range r.among {
-		if p.idle(class) > 0 && p.offer(r.role, class) != None {
+		if p.idle(class) > 0 && p.canTake(r.role, class) {
 			p.classes = append(p.classes, class)
 		}
 	}

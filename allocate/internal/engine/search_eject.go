@@ -143,7 +143,7 @@ func (s *search) harmIn(classes []int32, role, wanted int32) (harm float64, enou
 	b, p := s.best, s.annealer.placer
 	start := len(p.classes)
 	for _, class := range classes {
-		if b.offer(role, class) != None {
+		if b.canTake(role, class) {
 			free := b.idle(class) + b.count(role, class)
 			wanted, harm = wanted-free, harm-float64(free*oneIf(s.Previous[class] == role))
 			p.classes = append(p.classes, class)

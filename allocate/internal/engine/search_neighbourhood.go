@@ -96,7 +96,7 @@ func (a *annealer) target(role, from int32) int32 {
 	const tries = 6 // a role that few classes suit should not use up the step
 	for range tries {
 		class := a.candidate(role, from)
-		if class == None || class == from || a.offer(role, class) == None {
+		if class == None || class == from || !a.canTake(role, class) {
 			continue
 		}
 		// Moving a gang that lies in many classes is dear, and seldom pays.
@@ -161,7 +161,7 @@ func (a *annealer) exchange(from allocation, target int32) {
 	going := a.pickUp(from, target, sizes[a.below(len(sizes))])
 	first := len(a.lots)
 	crowded := going > idle || a.lots[0].fills
-	if partner.seats > 0 && crowded && a.percent(percentSwap) && a.offer(partner.role, from.class) != None {
+	if partner.seats > 0 && crowded && a.percent(percentSwap) && a.canTake(partner.role, from.class) {
 		partner.seats = a.count(partner.role, target) // it may have left with the first
 		if partner.seats > 0 {
 			a.pickUp(partner, from.class, max(0, going-idle)*oneIf(a.percent(percentSwapEnough)))
@@ -221,7 +221,7 @@ func (a *annealer) makeRoom(mark int) bool {
 		a.shrink(victim, over)
 		return true
 	}
-	if vacated == None || a.offer(victim.role, vacated) == None || a.percent(percentElsewhere) {
+	if vacated == None || !a.canTake(victim.role, vacated) || a.percent(percentElsewhere) {
 		vacated = a.target(victim.role, victim.class)
 	}
 	if vacated == None {

@@ -106,8 +106,8 @@ func (b *brancher) sameRoles(one, other int32) bool {
 
 func (b *brancher) offerBounds(role, class int32) (bounds [2]int32) {
 	b.meter.Spend(2)
-	if e := b.seen.offer(role, class); e != None {
-		bounds[0], bounds[1] = b.Bounds(b.treeOf[role].firstOffer + e)
+	if b.seen.canTake(role, class) {
+		bounds[0], bounds[1] = b.Bounds(b.offer(role, class))
 	}
 	return bounds
 }

@@ -42,13 +42,20 @@ type state struct {
 	conflicts set     // classes where a fault arose, which may have been mended since
 
 	tiers    []roleTiers
-	full     []int64     // the value of each tier when it is full
-	seatUnit []int64     // the least that a seat is worth to each tier
-	homes    [][]int32   // the classes where each role runs and could stay
-	offerOf  [][]int32   // for each role and class, an index in its offers; nil if they are few
-	costOf   [][]int64   // likewise, the cost that a tariff would have to work out in each move; or nil
-	inDomain [][][]int32 // the classes of each key's domains
+	seatsOf  []roleSeats
+	full     []int64      // the value of each tier when it is full
+	seatUnit []int64      // the least that a seat is worth to each tier
+	homes    [][]int32    // the classes where each role runs and could stay
+	offersOf []offerTable // for each role
+	inDomain [][][]int32  // the classes of each key's domains
 	zeros    []int32
+}
+
+// roleSeats has what each shift needs to know of its role, in one line of the cache.
+type roleSeats struct {
+	most, inTiers int32
+	// Each of its tiers has the new seats from one number to another.
+	tiers [len(seatKinds)]struct{ tier, from, to int32 }
 }
 
 type allocation struct {
@@ -92,6 +99,7 @@ func newStateIn(rooms *rooms, meter *flow.Meter, p *Problem) *state {
 	}
 	s.indexTiers()
 	s.indexClasses()
+	s.indexOffers()
 	for _, rule := range p.Rules {
 		s.track(rule, &s.breach)
 	}
@@ -108,7 +116,18 @@ func newStateIn(rooms *rooms, meter *flow.Meter, p *Problem) *state {
 }
 
 func (s *state) indexTiers() {
-	s.tiers = s.tiersOfRoles()
+	s.tiers, s.seatsOf = s.tiersOfRoles(), make([]roleSeats, len(s.Roles))
+	for r, role := range s.Roles {
+		seats := &s.seatsOf[r]
+		seats.most = role.most()
+		for _, kind := range seatKinds {
+			if before, after := role.span(kind); s.tiers[r][kind] != None {
+				t := &seats.tiers[seats.inTiers]
+				t.tier, t.from, t.to = s.tiers[r][kind], before-role.Held, after-role.Held
+				seats.inTiers++
+			}
+		}
+	}
 	for t, tier := range s.Tiers {
 		unit := int64(1)
 		if tier.Kind == Stay && !tier.Atomic && len(tier.Roles) > 0 {
@@ -136,33 +155,6 @@ func (s *state) indexClasses() {
 		s.inDomain = append(s.inDomain, classes)
 		s.zeros = make([]int32, max(len(s.zeros), key.Domains))
 	}
-	const sparsest = 16 // a table may be so many times longer than the offers that it indexes
-	type table struct {
-		offers []int32
-		costs  []int64
-	}
-	tables := map[*Offers]table{}
-	s.offerOf, s.costOf = make([][]int32, len(s.Roles)), make([][]int64, len(s.Roles))
-	for r, role := range s.Roles {
-		offers := role.Offers.shared()
-		t, known := tables[offers]
-		if dense := sparsest*offers.Len() >= len(s.Size); dense && !known {
-			t.offers = slices.Repeat([]int32{None}, len(s.Size))
-			for e, class := range offers.Classes() {
-				t.offers[class] = int32(e)
-			}
-			if offers.tariff != nil && s.rooms == nil {
-				t.costs = make([]int64, len(s.Size))
-				for e, class := range offers.Classes() {
-					t.costs[class] = offers.costAt(e)
-				}
-			}
-			tables[offers] = t
-		}
-		if s.offerOf[r] = t.offers; role.Offers == offers {
-			s.costOf[r] = t.costs
-		}
-	}
 }
 
 func (s *state) track(m measure, sum *int64) {
@@ -173,28 +165,15 @@ func (s *state) track(m measure, sum *int64) {
 	enlist(s.trackers, m.roles(s.Problem), t)
 }
 
-func (s *state) offer(role, class int32) int32 {
-	if s.rooms != nil {
-		class = s.rooms.hosts[class].Kind
-	}
-	if table := s.offerOf[role]; table != nil {
-		return table[class]
-	}
-	return s.Roles[role].Offers.find(class)
-}
-
-func (s *state) cost(role, class int32) int64 {
-	if table := s.costOf[role]; table != nil {
-		return table[class]
-	}
-	return s.Roles[role].Offers.costAt(int(s.offer(role, class)))
-}
-
 func (s *state) idle(class int32) int32 { return max(0, s.Size[class]-s.used[class]) }
 
 func (s *state) find(role, class int32) int32 {
-	for _, i := range s.ofClass[class] {
-		if s.allocations[i].role == role {
+	shorter := s.ofClass[class]
+	if len(s.ofRole[role]) < len(shorter) {
+		shorter = s.ofRole[role]
+	}
+	for _, i := range shorter {
+		if a := &s.allocations[i]; a.role == role && a.class == class {
 			return i
 		}
 	}
@@ -210,7 +189,7 @@ func (s *state) count(role, class int32) int32 {
 
 // room returns how many more seats in a class the rules let a role take.
 func (s *state) room(role, class int32) int32 {
-	if s.offer(role, class) == None {
+	if !s.canTake(role, class) {
 		return 0
 	}
 	room := int32(unlimited)
@@ -252,22 +231,16 @@ func (s *state) apply(role, class, by int32) {
 		s.stayed = by * oneIf(s.Previous[class] == role)
 	}
 
-	r, tiers, before := &s.Roles[role], &s.tiers[role], s.added[role]
+	seats, before := &s.seatsOf[role], s.added[role]
 	after := before + by
 	s.added[role] = after
-	s.breach += int64(max(0, after-r.most()) - max(0, before-r.most()))
-	s.growable.put(role, s.wanted[role] && after < r.most())
-	// This is a loop over the kinds, unrolled because a search spends most of its time here.
-	if tier := tiers[Refill]; tier != None {
-		s.fill(tier, int64(r.filled(after, Refill)-r.filled(before, Refill)))
+	s.breach += int64(max(after, seats.most) - max(before, seats.most))
+	s.growable.put(role, after < seats.most && s.wanted[role])
+	for _, t := range seats.tiers[:seats.inTiers] {
+		s.fill(t.tier, int64(min(max(after, t.from), t.to)-min(max(before, t.from), t.to)))
 	}
-	if tier := tiers[Needed]; tier != None {
-		s.fill(tier, int64(r.filled(after, Needed)-r.filled(before, Needed)))
-	}
-	if tier := tiers[Extra]; tier != None {
-		s.fill(tier, int64(r.filled(after, Extra)-r.filled(before, Extra)))
-	}
-	if tier := tiers[Stay]; tier != None && s.stayed != 0 {
+	if s.stayed != 0 && s.tiers[role][Stay] != None {
+		tier := s.tiers[role][Stay]
 		s.fill(tier, int64(s.stayed)*s.stayWorth(int(tier), role))
 	}
 
@@ -290,20 +263,17 @@ func (s *state) use(class, nodes int32) {
 }
 
 func (s *state) fill(tier int32, by int64) {
-	if by == 0 {
-		return
-	}
-	s.shortfall -= s.belowFloor(tier)
+	lacked := s.floor[tier] - s.filled[tier]
 	s.filled[tier] += by
-	s.shortfall += s.belowFloor(tier)
+	s.shortfall += s.inSeats(tier, lacked-by) - s.inSeats(tier, lacked)
 }
 
-func (s *state) belowFloor(tier int32) (seats int64) {
-	lacking := max(0, s.floor[tier]-s.filled[tier])
-	if lacking > 0 && s.seatUnit[tier] > 1 {
-		return (lacking + s.seatUnit[tier] - 1) / s.seatUnit[tier]
+// inSeats returns how many seats a tier needs to gain some value.
+func (s *state) inSeats(tier int32, lacking int64) int64 {
+	if unit := s.seatUnit[tier]; unit > 1 {
+		lacking = (lacking + unit - 1) / unit
 	}
-	return lacking
+	return max(0, lacking)
 }
 
 // resize keeps the list of allocations free of gaps, so that one can be drawn at random. It returns

@@ -1,5 +1,7 @@
 package engine
 
+import "slices"
+
 // A tally counts a scope's members in each domain, for a gauge.
 type tally struct {
 	domainOf    []int32
@@ -20,10 +22,16 @@ type domainCount struct{ domain, seats int32 }
 const mostDense = 64
 
 // tally is sparse where each node is a class, since a key may then have a domain for each node.
-func (s *state) tally(scope *Scope) tally {
+func (s *state) tally(scope *Scope) tally { return s.newTally(scope, s.rooms != nil) }
+
+// confinedTally is for a scope that is to be in few domains. With a list of all domains for each of
+// thousands of gangs, each move would wait for memory.
+func (s *state) confinedTally(scope *Scope) tally { return s.newTally(scope, true) }
+
+func (s *state) newTally(scope *Scope, inFewDomains bool) tally {
 	key := s.Keys[scope.Key]
-	if s.rooms != nil && key.Domains > mostDense {
-		return s.confinedTally(scope)
+	if inFewDomains && key.Domains > mostDense {
+		return tally{domainOf: key.Domain, sparse: &sparseTally{held: scope.Held}}
 	}
 	t := tally{domainOf: key.Domain, held: s.zeros[:key.Domains], added: make([]int32, key.Domains)}
 	if len(scope.Held) > 0 {
@@ -33,12 +41,6 @@ func (s *state) tally(scope *Scope) tally {
 		}
 	}
 	return t
-}
-
-// confinedTally is for a scope that is to be in few domains. With a list of all domains for each of
-// thousands of gangs, each move would wait for memory.
-func (s *state) confinedTally(scope *Scope) tally {
-	return tally{domainOf: s.Keys[scope.Key].Domain, sparse: &sparseTally{held: scope.Held}}
 }
 
 // add returns the holders in a class's domain, and its new seats before and after. All
@@ -59,21 +61,17 @@ func (t *sparseTally) add(domain, by int32) (held, before, after int32) {
 	if len(t.held) > 0 {
 		held = t.held[domain]
 	}
-	var vacant *domainCount
-	for i := range t.few {
-		if c := &t.few[i]; c.seats == 0 {
-			vacant = c
-		} else if c.domain == domain {
-			c.seats += by
-			return held, c.seats - by, c.seats
-		}
+	if c := t.listed(domain); c != nil {
+		c.seats += by
+		return held, c.seats - by, c.seats
 	}
+	vacant := slices.IndexFunc(t.few[:], func(c domainCount) bool { return c.seats == 0 })
 	if len(t.added) > 0 {
 		before = t.added[domain]
 	}
 	switch {
-	case before == 0 && vacant != nil:
-		*vacant = domainCount{domain, by}
+	case before == 0 && vacant >= 0:
+		t.few[vacant] = domainCount{domain, by}
 	case before+by == 0:
 		delete(t.added, domain)
 	case t.added == nil:
@@ -96,13 +94,23 @@ func (t *sparseTally) in(domain int32) (held, added int32) {
 	if len(t.held) > 0 {
 		held = t.held[domain]
 	}
-	for _, c := range &t.few {
-		added += c.seats * oneIf(c.domain == domain)
+	if c := t.listed(domain); c != nil {
+		return held, c.seats
 	}
 	if len(t.added) > 0 {
-		added += t.added[domain]
+		added = t.added[domain]
 	}
 	return held, added
+}
+
+// listed returns a domain's count, if the list has it. The map then does not.
+func (t *sparseTally) listed(domain int32) *domainCount {
+	for i := range t.few {
+		if t.few[i].domain == domain {
+			return &t.few[i]
+		}
+	}
+	return nil
 }
 
 func (t *tally) newSeatsIn(domain int32) int32 {
@@ -110,11 +118,15 @@ func (t *tally) newSeatsIn(domain int32) int32 {
 	return added
 }
 
+func (t *tally) membersIn(domain int32) int32 {
+	held, added := t.in(domain)
+	return held + added
+}
+
 func (t *tally) members(class int32) int32 {
 	domain := t.domainOf[class]
 	if domain == None {
 		return 0
 	}
-	held, added := t.in(domain)
-	return held + added
+	return t.membersIn(domain)
 }

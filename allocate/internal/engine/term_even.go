@@ -184,7 +184,7 @@ func (e *Even) moveOne(s *state, objective int, from, to []int32) bool {
 	idle, before := those(to, s.vacant.has), slices.Clone(s.value[:objective+1])
 	s.meter.Spend(4*len(from) + len(to) + len(seats)*len(idle))
 	for _, a := range seats {
-		at := slices.IndexFunc(idle, func(class int32) bool { return s.offer(a.role, class) != None })
+		at := slices.IndexFunc(idle, func(class int32) bool { return s.canTake(a.role, class) })
 		if at < 0 || worth(a) > 0 && s.tiers[a.role][Stay] != None {
 			continue
 		}
