@@ -65,20 +65,20 @@ func (c *compiled) keyIndex(name string) int32 { return indexOfKey(c.keys, name)
 // classify tests each free node once against every distinct condition, and sorts the nodes
 // into classes.
 func (c *compiled) classify() error {
-	var conditions []profile.Condition
+	var conditions [][]profile.Condition
 	var keys []string
 	var judged []*role
 	for _, r := range c.roles {
-		conditions = append(append(conditions, r.needs...), slices.Concat(r.AnyOf...)...)
+		conditions = append(append(conditions, r.needs), r.AnyOf...)
 		for i := 0; i < len(r.Prefer) && !c.plain; i++ {
-			conditions = append(conditions, r.Prefer[i].When...)
+			conditions = append(conditions, r.Prefer[i].When)
 		}
 		keys = append(keys, r.keys()...)
 		if r.Judge != nil {
 			judged = append(judged, r)
 		}
 	}
-	c.matcher, c.keys = profile.NewMatcher(conditions...), c.newKeys(keys)
+	c.matcher, c.keys = profile.NewMatcher(slices.Concat(conditions...)...), c.newKeys(keys)
 	c.taints = taintMatcher{c.model, map[string][]uint64{}}
 	if err := c.sortNodes(nil); err != nil {
 		return err

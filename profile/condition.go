@@ -242,7 +242,7 @@ func labelText(value Value) string {
 }
 
 func traitNames(set traits.Set, between string) string {
-	var names []string
+	names := make([]string, 0, 4) // on the stack, as nearly all conditions name one trait
 	for name := range set.All() {
 		names = append(names, prose.Name(name))
 	}

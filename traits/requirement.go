@@ -82,7 +82,7 @@ func NewRequirement(terms ...Term) (Requirement, error) {
 	// The set of all traits that are not forbidden meets any requirement that can be met.
 	lacking := NewSet(forbidden...)
 	for _, term := range terms {
-		if !term.forbidden && term.names.Without(lacking).Len() == 0 {
+		if !term.forbidden && lacking.hasAll(term.names) {
 			return Requirement{}, &ContradictionError{Term: term}
 		}
 	}

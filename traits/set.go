@@ -92,3 +92,7 @@ func (s Set) intersects(other Set) bool {
 	}
 	return false
 }
+
+func (s Set) hasAll(other Set) bool {
+	return !slices.ContainsFunc(other.names, func(name unique.Handle[hashedName]) bool { return !s.Has(name.Value().text) })
+}

@@ -178,7 +178,7 @@ func (c *claims) shareTrees() (trees []*tree) {
 		role     Role
 		tiers    roleTiers
 	}
-	tiers, shared := c.tiersOfRoles(), map[likeness]*tree{}
+	tiers, shared := c.tiersOfRoles(), make(map[likeness]*tree, len(c.Roles))
 	for r, role := range c.Roles {
 		like, twins := likeness{offers: role.Offers.shared(), claims: c.likeness[r], deferred: c.deferred[r]}, len(c.levels[r]) > 0 && !c.deferred[r]
 		if twins {

@@ -32,10 +32,10 @@ type trader struct {
 	// For each hub outside the tree, the least reduced cost of a lane to it from inside.
 	slack []int64
 	from  []int32
-	// hops is roughly how many tight lanes lead from each hub to a deficit. It only breaks ties,
-	// and keeps the tree from growing where there is nothing to find.
-	hops     []int64
-	hopQueue []int
+	// remoteness is a hub's excess if that is negative, or else roughly how many tight lanes lead from it
+	// to a deficit. It only breaks ties, and keeps the tree from growing where there is nothing to find.
+	remoteness []int64
+	hopQueue   []int
 
 	visited []Vertex
 	path    []int32
@@ -46,7 +46,7 @@ func (m *minimizer) trade() {
 	t := &trader{
 		lanes:  newLanes(m),
 		inTree: make([]bool, hubs), parent: make([]int32, hubs), way: make([][]int32, hubs),
-		slack: make([]int64, hubs), from: make([]int32, hubs), hops: make([]int64, hubs), hopQueue: make([]int, hubs),
+		slack: make([]int64, hubs), from: make([]int32, hubs), remoteness: make([]int64, hubs), hopQueue: make([]int, hubs),
 	}
 	// Taking turns spreads the work over the lanes, so that few run dry.
 	sendsPerCount := 1 + hubs/4 // so that counting costs less than sending
@@ -131,21 +131,14 @@ func (t *trader) findSlack(to int32) {
 
 // nearest returns the hub with the least slack, and of those the least remote.
 func (t *trader) nearest() int32 {
-	least, best, leastRemote := slices.Min(t.slack), 0, int64(endless)
-	for hub, slack := range slices.Backward(t.slack) {
-		if slack == least && t.remoteness(hub) <= leastRemote {
-			best, leastRemote = hub, t.remoteness(hub)
+	best, least, leastRemote := 0, int64(endless), int64(endless)
+	remoteness := t.remoteness[:len(t.slack)]
+	for hub, slack := range t.slack {
+		if remote := remoteness[hub]; oneIf(slack < least)|oneIf(slack == least)&oneIf(remote < leastRemote) != 0 {
+			best, least, leastRemote = hub, slack, remote
 		}
 	}
 	return int32(best)
-}
-
-// remoteness is least for the greatest deficit, and then for the hubs that lead to one.
-func (t *trader) remoteness(hub int) int64 {
-	if excess := t.excess[t.hubs[hub]]; excess < 0 {
-		return excess
-	}
-	return t.hops[hub]
 }
 
 // countHops searches breadth first, backward from the deficits.
@@ -153,16 +146,16 @@ func (t *trader) countHops() {
 	hubs := len(t.hubs)
 	queue := t.hopQueue[:0]
 	for hub, v := range t.hubs {
-		t.hops[hub] = endless
+		t.remoteness[hub] = endless
 		if t.excess[v] < 0 {
-			t.hops[hub], queue = 0, append(queue, hub)
+			t.remoteness[hub], queue = t.excess[v], append(queue, hub)
 		}
 	}
 	for i := 0; i < len(queue) && len(queue) < hubs; i++ {
 		to := queue[i]
 		for from := range hubs {
-			if t.hops[from] == endless && t.least[from*hubs+to] == t.shift[to]-t.shift[from] {
-				t.hops[from], queue = t.hops[to]+1, append(queue, from)
+			if t.remoteness[from] == endless && t.least[from*hubs+to] == t.shift[to]-t.shift[from] {
+				t.remoteness[from], queue = max(0, t.remoteness[to])+1, append(queue, from)
 			}
 		}
 		t.meter.Spend(hubs)
@@ -292,4 +285,5 @@ func (t *trader) augment(source, sink int32) {
 	}
 	t.excess[from] -= amount
 	t.excess[to] += amount
+	t.remoteness[sink] = t.excess[to]
 }
