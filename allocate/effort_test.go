@@ -7,13 +7,13 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // Steps and allocations depend only on the problem, so they guard speed on any
 // machine. Each bound is about a quarter above what the solver takes.
 func TestEffortStaysWithinBounds(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	for _, c := range []struct {
 		shape              string
 		nodes, roles       int
@@ -39,7 +39,7 @@ func TestEffortStaysWithinBounds(t *testing.T) {
 }
 
 func TestEvenSpreadTakesFewSteps(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	steps := map[int]int64{}
 	for nodes, most := range map[int]int64{2000: 890_000, 10_000: 5_800_000, 100_000: 81_000_000} {
 		result, took, err := solveCounting(fleetgen.Placement("even", nodes, 0.9, 1))
@@ -55,7 +55,7 @@ func TestEvenSpreadTakesFewSteps(t *testing.T) {
 
 // With a fraction of its default budget, the search must settle every seat of each shape.
 func TestTheSearchSettlesSeatsEarly(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	for _, shape := range searchShapes {
 		for seed := range uint64(3) {
 			p := fleetgen.Placement(shape.name, shape.nodes, shape.load, seed+1)
@@ -75,7 +75,7 @@ func TestTheSearchSettlesSeatsEarly(t *testing.T) {
 }
 
 func TestLargeQuorumsAreProved(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	for seed := range uint64(8) {
 		result, _, err := solveCounting(fleetgen.Placement("quorums", 10_000, 0.95, seed+1))
 		if err != nil || result.Undecided != nil {
@@ -86,7 +86,7 @@ func TestLargeQuorumsAreProved(t *testing.T) {
 
 // Swaps of one rack for another leave one of these over a percent from the bound.
 func TestTenantsComeCloseToTheirShares(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	for seed := range uint64(3) {
 		result, _, err := solveCounting(fleetgen.Placement("tenants", 1200, 1, seed+1))
 		if open := result.Undecided; err != nil || open != nil && (open.Objective != allocate.ShareObjective || open.Value > 1.002*open.Bound) {
@@ -97,7 +97,7 @@ func TestTenantsComeCloseToTheirShares(t *testing.T) {
 
 // With limits on six levels a part of the network has thousands of vertices, and one search can cross them all.
 func TestDeepLimitsTakeFewSteps(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	p := fleetgen.Problem(fleetgen.Shapes()["unique"], 20_000, 20, 1)
 	for level := range 6 {
 		key := fmt.Sprint("l", level)

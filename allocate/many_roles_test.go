@@ -8,7 +8,7 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/testplan"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
@@ -144,7 +144,7 @@ func TestManyShortagesAreCompletedByNewNodes(t *testing.T) {
 
 // Work that grew with the square of the roles would be sixteen times as much.
 func TestFourTimesTheRolesTakeAboutFourTimesTheWork(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	const mostTimes = 7
 	solving := func(p allocate.Problem) int64 {
 		_, steps, err := solveCounting(p)

@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
@@ -108,7 +108,7 @@ func TestEachPhaseOfThePackerPullsItsWeight(t *testing.T) {
 
 // Work that grows with the square of the size would take 64 times as much.
 func TestPackingEffortGrowsWithTheJob(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	const nodes, timesLarger, mostGrowth = 240, 8, 16
 	eachRole := func(change func(i int, r *allocate.Role)) func(*allocate.Problem) {
 		return func(p *allocate.Problem) {

@@ -8,13 +8,13 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // The fleets are large enough for several spans, batches and runs of parts, and have every kind of change.
 func TestThePlanIsTheSameOnAnyNumberOfProcessors(t *testing.T) {
 	if !testing.Short() { // the race detector must see it
-		testrapid.SkipUnlessSlow(t)
+		testslow.Only(t)
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for shape, size := range map[string][2]int{"spread": {32_000, 50}, "unique": {24_000, 20}} {

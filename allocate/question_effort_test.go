@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
@@ -27,7 +27,7 @@ func planSteps(t *testing.T, p allocate.Problem) int64 {
 }
 
 func TestHeadroomOfManyJobsTakesAFewPlans(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	p := jobsInRacks(1000, 100)
 	steps, undecided, err := headroomSteps(p)
 	if plan := planSteps(t, p); err != nil || steps > 4*plan || undecided > len(p.Roles)/10 {
@@ -36,7 +36,7 @@ func TestHeadroomOfManyJobsTakesAFewPlans(t *testing.T) {
 }
 
 func TestLosingEachOfAThousandRacksTakesAFewPlans(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	p := jobsInRacks(10_000, 1500)
 	var losses []allocate.Loss
 	var err error
@@ -57,7 +57,7 @@ func allocatedBy(work func()) uint64 {
 
 // The remedy itself is a list of nodes, so the measure is a plan of the problem that has them.
 func TestAdviceForAHugeCountTakesAFewPlansOfMemory(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	p := allocate.Problem{
 		Nodes: []allocate.Node{{Name: "a", Labels: profile.Labels{}.With("rack", "r1")}},
 		Roles: []allocate.Role{{Name: "train", Count: 100_000, Together: []allocate.Together{{By: "rack", Size: 4}}}},

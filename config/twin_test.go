@@ -12,10 +12,11 @@ import (
 
 	"github.com/muster/muster/config"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(80, 1000)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(80, 1000)) }
 
 func drawObject(t *rapid.T, depth int) map[string]any {
 	object := map[string]any{}

@@ -4,10 +4,11 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 200)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(50, 200)) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

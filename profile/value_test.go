@@ -12,10 +12,11 @@ import (
 
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(100, 500)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(100, 500)) }
 
 var (
 	num = profile.Number

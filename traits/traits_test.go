@@ -11,11 +11,12 @@ import (
 
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/traits"
 	"github.com/muster/muster/traits/traitstest"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(250, 1000)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(250, 1000)) }
 
 func TestStandardNamesAreSortedAndPass(t *testing.T) {
 	names := slices.Collect(traits.Standard())

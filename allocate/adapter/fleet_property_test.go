@@ -17,9 +17,10 @@ import (
 	"github.com/muster/muster/allocate/adapter/memory"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 500)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(50, 500)) }
 
 func drawProblem(t *rapid.T) (p allocate.Problem) {
 	profiles := []string{"a", "b", "c"}

@@ -13,9 +13,10 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/allocatetest"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(15, 150)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(15, 150)) }
 
 // flowFeatures are some that need no search, so that every plan is the best.
 func flowFeatures() allocatetest.Features {

@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/allocate/allocatetest"
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/config/source"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
@@ -83,7 +83,7 @@ func failure(t *testing.T, seed int, a allocatetest.Allocator, problems *rapid.G
 }
 
 func TestGreedyFailsOnTwoNodesWithEachGenerator(t *testing.T) {
-	seeds := testrapid.Checks(1, 20)
+	seeds := testslow.Cases(1, 20)
 	for name, generator := range map[string]func(allocatetest.Features) *rapid.Generator[allocate.Problem]{
 		"Small": allocatetest.Small, "Contended": allocatetest.Contended, "Solvable": allocatetest.Solvable, "OneShort": allocatetest.OneShort,
 		"Planted": func(f allocatetest.Features) *rapid.Generator[allocate.Problem] {

@@ -10,10 +10,11 @@ import (
 	"github.com/muster/muster/allocate/catalog"
 	"github.com/muster/muster/allocate/internal/testplan"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(15, 60)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(15, 60)) }
 
 func cpus(n int) profile.Properties {
 	return profile.Properties{}.With(profile.CPUs, profile.Number(int64(n)))

@@ -17,13 +17,14 @@ import (
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testfiles"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 	"github.com/muster/muster/traits"
 	"github.com/muster/muster/traits/inspector"
 	"github.com/muster/muster/traits/rules"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(30, 100)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(30, 100)) }
 
 func read[T any](t testing.TB, reader func(source.File) (T, []source.Diagnostic, error), file source.File) T {
 	t.Helper()

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/allocate/kubernetes"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // twiceSpread has zones of unlike sizes, and the pods of one owner under a spread by zone and another by host.
@@ -52,7 +52,7 @@ func (s *naive) mostBound(pods []*pod, taken []string, known map[string]int) int
 
 func TestUnderTwoSpreadsNoOrderBindsMorePods(t *testing.T) {
 	stuck := 0
-	for seed := range uint64(testrapid.Checks(30, 300)) {
+	for seed := range uint64(testslow.Cases(30, 300)) {
 		w := twiceSpread(seed)
 		fates, _, err := w.plan(t.Context(), w.objects())
 		if err != nil {

@@ -16,9 +16,10 @@ import (
 	"github.com/muster/muster/allocate/kubernetes"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 5000)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(50, 5000)) }
 
 // A scheduler judges plans for one world.
 type scheduler interface {

@@ -7,10 +7,11 @@ import (
 	"github.com/muster/muster/allocate/launch"
 	"github.com/muster/muster/imagemap"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(40, 500)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(40, 500)) }
 
 // resources leaves out an amount that is negative.
 func resources(instances, cores, gib int64) profile.Properties {

@@ -13,9 +13,10 @@ import (
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testfiles"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(30, 100)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(30, 100)) }
 
 var specimens = []struct {
 	format load.Format

@@ -15,10 +15,11 @@ import (
 	"github.com/muster/muster/allocate/planfile"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(40, 2000)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(40, 2000)) }
 
 type failer interface {
 	Helper()

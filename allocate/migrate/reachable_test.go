@@ -9,7 +9,7 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/migrate"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 func wavesToTheBestPlan(t *testing.T, p allocate.Problem) (allocate.Result, migrate.Migration) {
@@ -54,7 +54,7 @@ nodes: [{name: a, labels: {q: "1"}, previous: $1}, {name: b, labels: {p: "1"}, p
 
 // The preference is a heuristic, so it may miss a few.
 func TestFewBestPlansAreBlockedWhereAnEqualOneIsNot(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	random, reachable, missed := rand.New(rand.NewPCG(1, 2)), 0, 0
 	for i := range 300 {
 		p := read(t, crowdedFleet(random, i%2 == 0))

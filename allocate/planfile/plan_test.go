@@ -13,9 +13,10 @@ import (
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/internal/testkit/testfiles"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(25, 100)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(25, 100)) }
 
 func TestAPlanReadsBackAsWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

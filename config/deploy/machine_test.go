@@ -13,9 +13,10 @@ import (
 
 	"github.com/muster/muster/config/deploy"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(6, 60)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(6, 60)) }
 
 // A world is servers that know only the work they were sent, and judge it.
 //

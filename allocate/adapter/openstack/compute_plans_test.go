@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/adapter/openstack"
 	"github.com/muster/muster/allocate/migrate"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // untidyCloud pays no heed to the rules, so some hosts are overfull and some groups broken.
@@ -75,7 +75,7 @@ func (c *fakeCloud) replay(t *testing.T, waves []migrate.Wave) (migrations int) 
 }
 
 func TestComputePlansAreAccepted(t *testing.T) {
-	clouds, migrations := testrapid.Checks(30, 300), 0
+	clouds, migrations := testslow.Cases(30, 300), 0
 	for seed := range uint64(clouds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := untidyCloud(seed)
@@ -105,7 +105,7 @@ func TestComputePlansAreAccepted(t *testing.T) {
 // A server that no plan can drain must be one that Nova would refuse everywhere, and the other way round.
 func TestComputeIsNoStricterThanItsRules(t *testing.T) {
 	fits := map[bool]int{}
-	for seed := range uint64(testrapid.Checks(40, 300)) {
+	for seed := range uint64(testslow.Cases(40, 300)) {
 		c := untidyCloud(seed)
 		h := c.addHost("lone")
 		h.traits = []string{"CUSTOM_A"}
@@ -128,7 +128,7 @@ func TestComputeIsNoStricterThanItsRules(t *testing.T) {
 }
 
 func TestComputeInTheCommand(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	s := newScene()
 	s.addHost("c")
 	twin := s.addServer("twin", s.b, 2)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(50, 300)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(50, 300)) }

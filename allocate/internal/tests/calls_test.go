@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
 	"github.com/muster/muster/config/source"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 	"github.com/muster/muster/traits"
 )
@@ -160,7 +160,7 @@ func TestCancellationIsNeverAnAnswer(t *testing.T) {
 		whole := &fuse{t.Context(), math.MaxInt}
 		testplan.Must(all[name](whole, p))(t)
 		places = math.MaxInt - whole.left
-		for n := 0; n < places; n += 1 + places/testrapid.Checks(8, 40) {
+		for n := 0; n < places; n += 1 + places/testslow.Cases(8, 40) {
 			if _, err := all[name](&fuse{t.Context(), n}, p); !errors.Is(err, context.Canceled) {
 				t.Errorf("%s, cancelled at %d of %d: got %v", name, n, places, err)
 			}

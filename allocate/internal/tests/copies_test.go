@@ -10,7 +10,7 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/testplan"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 )
 
@@ -100,7 +100,7 @@ func TestCopiesAgreeWithAddingOneAtATime(t *testing.T) {
 
 // Each rack holds as many jobs as its size divides into, whatever the others hold.
 func TestCopiesOfAJobFillEachRack(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	const racks, head, workers = 24, 1, 6
 	for _, uses := range []profile.Properties{{}, profile.Properties{}.With(profile.CPUs, profile.Number(3))} {
 		p := allocate.Problem{

@@ -11,9 +11,10 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/allocatetest"
 	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
-func TestMain(m *testing.M) { testrapid.Run(m, testrapid.Checks(8, 120)) }
+func TestMain(m *testing.M) { testrapid.Run(m, testslow.Cases(8, 120)) }
 
 func wholeNodeFeatures() allocatetest.Features {
 	f := allocatetest.LatestFeatures()

@@ -12,7 +12,7 @@ import (
 	"github.com/muster/muster/allocate/allocatetest"
 	"github.com/muster/muster/allocate/internal/fleetgen"
 	"github.com/muster/muster/allocate/internal/testplan"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 func TestResultIsProvedAndIgnoresOrder(t *testing.T) { checkOrderless(t, anyProblem) }
@@ -101,7 +101,7 @@ func TestLargeFleetsAreProved(t *testing.T) {
 		for _, size := range []struct {
 			nodes, roles int
 			atomic       bool
-		}{{1500, 30, true}, {3000, 4, true}, {300, 260, true}, {4000, 40, false}}[:testrapid.Checks(1, 4)] {
+		}{{1500, 30, true}, {3000, 4, true}, {300, 260, true}, {4000, 40, false}}[:testslow.Cases(1, 4)] {
 			t.Run(fmt.Sprint(name, size), func(t *testing.T) {
 				t.Parallel()
 				p := fleetgen.Problem(shape, size.nodes, size.roles, 7)

@@ -24,28 +24,12 @@ func Set(checks int) {
 	setUnless("RAPID_SEED", "rapid.seed", 1)
 }
 
-// Checks returns a number of cases, as for [Run]: the second if MUSTER_SLOW is set.
-func Checks(quick, slow int) int {
-	if os.Getenv("MUSTER_SLOW") != "" {
-		return slow
-	}
-	return quick
-}
-
 func setUnless(variable, name string, value int) {
 	if os.Getenv(variable) != "" {
 		return
 	}
 	if err := flag.Set(name, strconv.Itoa(value)); err != nil {
 		panic(err)
-	}
-}
-
-// SkipUnlessSlow skips a long test unless MUSTER_SLOW is set. It also does so with -short, which the race detector runs with.
-func SkipUnlessSlow(t *testing.T) {
-	t.Helper()
-	if os.Getenv("MUSTER_SLOW") == "" || testing.Short() {
-		t.Skip("needs MUSTER_SLOW=1, and no -short")
 	}
 }
 

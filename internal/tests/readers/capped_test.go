@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/internal/testkit/testcommand"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // capped runs the command in a process that the kernel ends if it takes too much memory
@@ -76,7 +76,7 @@ func TestWhatMultipliesIsRefusedCheaply(t *testing.T) {
 	// These take from a third of a second to two seconds to reach their limits.
 	slow := []string{
 		"aliases", "copying rules", "growing capabilities", "Heat functions", "rules times nodes", "Nodepool's parents",
-		"doubling on every node", "largest count", "labels in pools", "merges", "count", "roles", "long text",
+		"doubling on every node", "largest count", "labels in pools", "merges", "count", "roles", "long text", "doubling rules",
 	}
 	for _, c := range []struct {
 		name, command, text string
@@ -114,7 +114,7 @@ func TestWhatMultipliesIsRefusedCheaply(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if slices.Contains(slow, c.name) {
-				testrapid.SkipUnlessSlow(t)
+				testslow.Only(t)
 			}
 			t.Parallel()
 			capped{mebibytes: 512, seconds: 10}.expect(t, save(t, c.text), c.command+" .", c.status, c.words)
@@ -130,7 +130,7 @@ func TestHugeInputIsNotReadIntoMemory(t *testing.T) {
 	caps.expect(t, dir, "plan f0.yaml", 2, "the limit is 2147483648")
 	caps.stdin = endless(0)
 	caps.expect(t, dir, "plan -", 2, "not a text file")
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	caps.stdin = io.MultiReader(strings.NewReader(`{"nodes": [`), io.LimitReader(endless(' '), 40<<20), strings.NewReader(`{"name": "last"}]}`))
 	caps.expect(t, dir, "nodes -", 0, "last")
 	caps.stdin, caps.mebibytes = endless('y'), 5<<10 // twice the limit, which is what reading a pipe takes
@@ -138,7 +138,7 @@ func TestHugeInputIsNotReadIntoMemory(t *testing.T) {
 }
 
 func TestALargeFleetLoads(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	for _, c := range []struct {
 		name, text string
 		nodes      int

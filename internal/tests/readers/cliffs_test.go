@@ -10,13 +10,13 @@ import (
 	"testing"
 
 	"github.com/muster/muster/internal/testkit/testcommand"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // The tool stops a job at 30 s of processor time. Its verdict on how the time grows is a
 // benchmark's, which a busy machine can upset, so only the caps are demanded here.
 func TestOrdinaryJobsEndAtTenTimesTheirSize(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	tool := exec.CommandContext(t.Context(), "../../tools/cliffs", testcommand.Path())
 	tool.Stderr = t.Output()
 	output, err := tool.Output()

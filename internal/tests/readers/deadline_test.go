@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 const timedOut = "undecided: context deadline exceeded"
@@ -54,7 +54,7 @@ func TestEveryLongJobStopsAtItsDeadline(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if c.name != "a search" && c.name != "explanations" { // each takes its whole time-out
-				testrapid.SkipUnlessSlow(t)
+				testslow.Only(t)
 			}
 			t.Parallel()
 			capped{mebibytes: 1024, seconds: 4}.expect(t, save(t, c.text), c.command+" --timeout 300ms", 3, timedOut)
@@ -73,7 +73,7 @@ func stalledPipe(t *testing.T) (reader, writer *os.File) {
 }
 
 func TestAStalledPipeDoesNotOutlastTheDeadline(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	// The nodes overfill a pipe, and so do the warnings about them.
 	name := strings.Repeat("n", 2000)
 	dir := save(t, grow(`{"nodes": [«{"name": "`+name+`#", "role": "`+name+`#"}, »{"name": "z"}], `+

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 func TestExplanationsAreBoundedInTotal(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	fleet := func(nodes int) string {
 		return grow(`{"nodes": [«{"name": "n#", "properties": {"cpus": 1000#}, "labels": {"host": "h#"}}, »{"name": "z"}]}`+"\f", nodes)
 	}

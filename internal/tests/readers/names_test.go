@@ -18,7 +18,7 @@ import (
 	"github.com/muster/muster/internal/reading/document"
 	"github.com/muster/muster/internal/testkit/testcommand"
 	"github.com/muster/muster/internal/testkit/testfiles"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 	"github.com/muster/muster/profile"
 	"github.com/muster/muster/profile/deltacloud"
 )
@@ -45,7 +45,7 @@ func withHostileNames(text string) string {
 }
 
 func TestControlCharactersStayTextInEveryCommand(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	const fleet = `nodes:
 - {name: a~, labels: {rack~: r~}, properties: {p~: v~}, previous: gone~, devices: {kind~: [{q~: v~}]}}
 - {name: b~, labels: {rack~: r~}, role: db~}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // Not -update, which would let a change that mends the docs also forget a promise.
@@ -29,7 +29,7 @@ var testdata = filepath.Join(checkout, "internal", "tests", "release", "testdata
 // above it has, with their types.
 func TestCommandsKeepTheirPromises(t *testing.T) {
 	if !*release {
-		testrapid.SkipUnlessSlow(t)
+		testslow.Only(t)
 	}
 	archives, err := filepath.Glob(filepath.Join(testdata, "commands", "*.txtar"))
 	must(t, err)

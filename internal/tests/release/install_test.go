@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 const (
@@ -111,7 +111,7 @@ func proxy(t *testing.T) string {
 // outsider returns a new module with a module cache of its own, lest the trial version
 // stay cached. It can fetch muster's dependencies, from this machine's cache alone.
 func outsider(t *testing.T) (s shell, dependencies string) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	here := shell{T: t, dir: root}
 	here.run("go", "mod", "download")
 	dependencies = "file://" + filepath.ToSlash(filepath.Join(here.run("go", "env", "GOMODCACHE"), "cache", "download"))

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/examples/muster/internal/cli"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 func TestADeadlineWaitsForChangesToBeUndone(t *testing.T) {
@@ -48,7 +48,7 @@ func TestADeadlineWaitsForChangesToBeUndone(t *testing.T) {
 
 // No budget closes the gap on these seats of random sizes, so only the timeout ends the search.
 func TestATimeoutLeavesTheBestPlanSoFar(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	problem, random := "catalog: [{name: a, cost: 101, capacity: {x: 1000, y: 1000}}, {name: b, cost: 67, capacity: {x: 700, y: 600}}]\nroles:\n", rand.New(rand.NewPCG(1, 2))
 	for i := range 200 {
 		problem += fmt.Sprintf("  - {name: r%d, count: 1, uses: {x: %d, y: %d}}\n", i, 50+random.IntN(400), 50+random.IntN(400))

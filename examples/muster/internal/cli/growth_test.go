@@ -16,7 +16,7 @@ import (
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/config/source"
 	"github.com/muster/muster/examples/muster/internal/cli"
-	"github.com/muster/muster/internal/testkit/testrapid"
+	"github.com/muster/muster/internal/testkit/testslow"
 )
 
 // A countingContext counts the looks at it, which measure work in a way that no machine changes.
@@ -78,7 +78,7 @@ func effortOf(t *testing.T, command string, input any) map[string]uint64 {
 
 // These are the jobs of internal/tools/cliffs, which measures their time at larger sizes.
 func TestEffortGrowsWithTheJob(t *testing.T) {
-	testrapid.SkipUnlessSlow(t)
+	testslow.Only(t)
 	// Work that grows with the square of the size would take 64 times as much.
 	const timesLarger, mostGrowth = 8, 16
 	for _, job := range []struct {
