@@ -140,9 +140,13 @@ func Explain(ctx context.Context, p Problem, result Result, o ExplainOptions) ([
 
 type explainer struct {
 	*model
-	tested  *profile.Matcher
-	matches []uint64  // for each node in turn, its words
-	planned [][]Seats // on each node
+	tested       *profile.Matcher
+	matches      []uint64 // for each node in turn, its words
+	wordsPerNode int
+	// planned has for each node the roles that the plan gives it, as indexes in rivals.
+	planned     [][]int32
+	rivals      []string
+	placeByName []int32
 	// room is set for a packing problem. Staying says that some running seats leave it no room either.
 	room       *occupancy
 	staying    bool
@@ -152,7 +156,7 @@ type explainer struct {
 }
 
 func newExplainer(m *model, conditions []profile.Condition, result Result) (*explainer, error) {
-	e := &explainer{model: m, tested: profile.NewMatcher(conditions...), planned: make([][]Seats, len(m.Nodes))}
+	e := &explainer{model: m, tested: profile.NewMatcher(conditions...), placeByName: make([]int32, len(m.Nodes))}
 	if m.packs() {
 		var err error
 		if e.room, err = newOccupancy(m, result.Assignments); err != nil {
@@ -160,15 +164,43 @@ func newExplainer(m *model, conditions []profile.Condition, result Result) (*exp
 		}
 		e.staying = slices.ContainsFunc(result.Shortages, func(s Shortage) bool { return s.Staying })
 	}
-	seatsOn := result.SeatsByNode()
+	e.wordsPerNode = (e.tested.Len() + 63) / 64
+	for place, i := range m.byName {
+		e.placeByName[i] = int32(place)
+	}
+	e.findPlanned(result.Assignments)
 	for i := range m.Nodes {
 		e.matches = e.tested.AppendMatches(e.matches, m.machine(&m.Nodes[i]))
-		e.planned[i] = seatsOn[m.Nodes[i].Name]
 		if !m.meter.Spend(1 + e.tested.Len()) {
 			return nil, m.meter.Err()
 		}
 	}
 	return e, nil
+}
+
+func (e *explainer) findPlanned(assignments []Assignment) {
+	indexes := make(map[string]int32, len(e.Nodes))
+	for i, name := range e.nodeNames {
+		indexes[name] = int32(i)
+	}
+	e.planned = make([][]int32, len(e.Nodes))
+	for _, a := range assignments {
+		only := []int32{int32(len(e.rivals))} // which all nodes with no other role share
+		e.rivals = append(e.rivals, a.Role)
+		for _, name := range a.Nodes {
+			switch i, listed := indexes[name]; {
+			case !listed:
+			case e.planned[i] == nil:
+				e.planned[i] = only
+			case e.planned[i][len(e.planned[i])-1] != only[0]:
+				e.planned[i] = append(e.planned[i], only[0])
+			}
+		}
+	}
+}
+
+func (e *explainer) meets(node int32, bit int) bool {
+	return e.matches[int(node)*e.wordsPerNode+bit>>6]>>(bit&63)&1 == 1
 }
 
 // A probe is a condition as the explainer tests it, and whether any node has met it.
@@ -199,13 +231,11 @@ func (e *explainer) probes(f Filter) (alternatives [][]probe) {
 
 // failures returns how many conditions a node fails of the alternative that it is nearest to.
 func (e *explainer) failures(node int32, alternatives [][]probe) (fewest int) {
-	words := (e.tested.Len() + 63) / 64
-	matches := e.matches[int(node)*words:]
 	for a, probes := range alternatives {
 		failed := 0
 		for i := range probes {
 			p := &probes[i]
-			met := matches[p.bit/64]&(1<<(p.bit%64)) != 0
+			met := e.meets(node, p.bit)
 			p.metByAny = p.metByAny || met
 			failed += oneIf(!met)
 		}
@@ -214,13 +244,6 @@ func (e *explainer) failures(node int32, alternatives [][]probe) (fewest int) {
 		}
 	}
 	return fewest
-}
-
-// A nearness ranks a miss before the trouble is taken to describe it.
-type nearness struct {
-	node              int32
-	obstacles, failed int
-	gap               float64
 }
 
 // explain counts the role among its own rivals, so that the work serves for like roles too.
@@ -241,9 +264,8 @@ func (e *explainer) explain(r *role, mostMisses, room int) Explanation {
 	for _, f := range x.Filters {
 		probes = append(probes, e.probes(f))
 	}
-	var near []nearness
-	rivals := map[string]int{}
-	for _, i := range e.byName {
+	near, rivals := e.newNearestMisses(r, mostMisses), make([]int, len(e.rivals))
+	for i := range int32(len(e.Nodes)) {
 		if !e.goesOn(r) {
 			return x
 		}
@@ -252,19 +274,21 @@ func (e *explainer) explain(r *role, mostMisses, room int) Explanation {
 		switch {
 		case e.holds[i] == r.index:
 		case n.obstacles > 0:
-			near = append(near, n)
+			near.add(n)
 		default:
 			x.Eligible++
-			for _, seats := range e.planned[i] {
-				rivals[seats.Role]++
+			for _, rival := range e.planned[i] {
+				rivals[rival]++
 			}
 		}
 	}
-	for name, nodes := range rivals {
-		x.Rivals = append(x.Rivals, Seats{Role: name, Count: nodes})
+	for rival, nodes := range rivals {
+		if nodes > 0 {
+			x.Rivals = append(x.Rivals, Seats{Role: e.rivals[rival], Count: nodes})
+		}
 	}
 	slices.SortFunc(x.Rivals, func(a, b Seats) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Role, b.Role)) })
-	for _, n := range e.nearest(near, r, mostMisses) {
+	for _, n := range near.sorted() {
 		if !e.goesOn(r) {
 			return x
 		}
@@ -275,7 +299,7 @@ func (e *explainer) explain(r *role, mostMisses, room int) Explanation {
 		}
 		x.Misses = append(x.Misses, miss)
 	}
-	x.MoreMisses = len(near) - len(x.Misses)
+	x.MoreMisses = near.count - len(x.Misses)
 	for _, p := range slices.Concat(slices.Concat(probes...)...) {
 		if !p.metByAny && e.meter.Spend(1) {
 			x.Hints = append(x.Hints, e.hints(p.condition)...)
@@ -330,63 +354,4 @@ func (x *Explanation) tally(state int32, r *role) {
 	default:
 		x.HeldElsewhere++
 	}
-}
-
-// nearest sorts, and keeps the order of names among equals.
-func (e *explainer) nearest(near []nearness, r *role, most int) []nearness {
-	if most <= 0 || most > len(near) {
-		most = len(near)
-	}
-	// Gaps are dear to find, so only the nodes that could make the list get one.
-	var byObstacles [][]nearness
-	for _, n := range near {
-		rank := n.obstacles + n.failed
-		for len(byObstacles) <= rank {
-			byObstacles = append(byObstacles, nil)
-		}
-		byObstacles[rank] = append(byObstacles[rank], n)
-	}
-	var sizes []sizeTest
-	for _, c := range e.tests(r) {
-		if parts := c.Parts(); parts.Subject == profile.OnProperty {
-			first, last, _ := parts.Constraint.Bounds()
-			sizes = append(sizes, sizeTest{c, parts.Name, first, last})
-		}
-	}
-	var ranked []nearness
-	for _, group := range byObstacles {
-		if len(ranked) >= most {
-			break
-		}
-		for g, n := range group {
-			group[g].gap = gap(sizes, n.failed, &e.Nodes[n.node]) - e.nearlyFree(r, n.node)
-		}
-		slices.SortStableFunc(group, func(a, b nearness) int { return cmp.Compare(a.gap, b.gap) })
-		ranked = append(ranked, group...)
-	}
-	return ranked[:most]
-}
-
-// A sizeTest is a condition on a property, with its bounds.
-type sizeTest struct {
-	profile.Condition
-	name        string
-	first, last profile.Value
-}
-
-// gap counts 1 for each failed condition, or for a value beyond a bound the share
-// by which it is off.
-func gap(sizes []sizeTest, failed int, node *Node) float64 {
-	total := float64(failed)
-	for _, c := range sizes {
-		actual, bound, last := node.Properties.Get(c.name), c.first, c.last
-		if order, _ := actual.Compare(last); order > 0 {
-			bound = last
-		}
-		has, _ := magnitude(actual)
-		if wanted, _ := magnitude(bound); has > 0 && wanted > 0 && !c.Met(node.Machine()) {
-			total -= min(has, wanted) / max(has, wanted)
-		}
-	}
-	return total
 }
