@@ -112,8 +112,5 @@ func (c *compiled) lack(resource string, roles []int32, staying engine.Plan) *La
 
 // addAmounts adds so many of an amount to a sum, which stops at the largest amount.
 func addAmounts(sum, count, each int64) int64 {
-	if count > 0 && each > (amount.Most-sum)/count {
-		return amount.Most
-	}
-	return sum + count*each
+	return min(sum+amount.Times(each, int(count)), amount.Most)
 }

@@ -99,7 +99,7 @@ func (s *siteIndex) offer(name string, o imagemap.Offer) Offer {
 				s.report.Errorf(o.Source, source.Missing, `%s limits %s, and how much %s takes is not known; give the provider's flavors, or state its "uses"`,
 					of, prose.Name(resource), prose.Name(name))
 			}
-			offer.Limits = append(offer.Limits, Limit{of, resource, most, amount.Like(use, times(amount.Floor(use), o.Servers))})
+			offer.Limits = append(offer.Limits, Limit{of, resource, most, amount.Like(use, min(amount.Times(amount.Floor(use), o.Servers), amount.Most))})
 		}
 	}
 	for resource, most := range s.limits[ofLabel(o.Label)].All() {

@@ -17,15 +17,8 @@ func (l Limit) key() [2]string { return [2]string{l.Of, l.Resource} }
 
 func (u usage) add(offer *Offer, nodes int) {
 	for _, l := range offer.Limits {
-		u[l.key()] = min(u[l.key()]+times(amount.Floor(l.Use), nodes), amount.Most)
+		u[l.key()] = min(u[l.key()]+amount.Times(amount.Floor(l.Use), nodes), amount.Most)
 	}
-}
-
-func times(steps int64, n int) int64 {
-	if n > 0 && steps > amount.Most/int64(n) {
-		return amount.Most
-	}
-	return steps * int64(n)
 }
 
 // usedBy counts the nodes that an earlier plan bought, which it knows by their names.

@@ -117,7 +117,7 @@ func (s *site) demand(sh *shape, o *order, ready []int) (uses []pack.Use, unsure
 				count -= ready[j]
 			}
 			each, known := s.use(l.offer, r)
-			total = plus(total, times(each, count))
+			total = plus(total, amount.Times(each, count))
 			if !known && count > 0 {
 				unknown = append(unknown, l.offer.Label)
 			}
@@ -140,7 +140,7 @@ func (s *site) demand(sh *shape, o *order, ready []int) (uses []pack.Use, unsure
 	}
 	for _, i := range pl.slotRows {
 		if need := sh.countOf(s.rows[i].labels); need > 0 {
-			uses = append(uses, pack.Use{Row: i, Amount: times(amount.One, need)})
+			uses = append(uses, pack.Use{Row: i, Amount: amount.Times(amount.One, need)})
 		}
 	}
 	return uses, unsure
@@ -150,7 +150,7 @@ func (s *site) demand(sh *shape, o *order, ready []int) (uses []pack.Use, unsure
 func (s *site) labelUses(o *order, ready []int) (uses []pack.Use) {
 	for j, l := range o.lines {
 		i, limited := s.labelRow[l.offer.Label]
-		steps := times(amount.One, l.count-ready[j])
+		steps := amount.Times(amount.One, l.count-ready[j])
 		switch {
 		case !limited || steps == 0:
 		case len(uses) > 0 && uses[len(uses)-1].Row == i:
@@ -228,7 +228,7 @@ func (s *site) excessInAnyFlavors(sh *shape, pl *pool) (reasons []Reason) {
 					count -= len(ready.nodes)
 				}
 			}
-			need = plus(need, times(each, max(count, 0)))
+			need = plus(need, amount.Times(each, max(count, 0)))
 		}
 		if r := &s.rows[i]; need > r.total {
 			reasons = append(reasons, r.shortfall(pl, TooLarge, need, r.total))

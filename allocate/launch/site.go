@@ -109,7 +109,7 @@ func (s *site) addLabels(catalog imagemap.Catalog) {
 	for _, label := range catalog.Config.Labels {
 		if label.MaxNodes > 0 {
 			limit := profile.Number(int64(label.MaxNodes))
-			s.labelRow[label.Name] = s.addRow(row{scope: OfLabel, resource: nodesOfLabel, limit: limit, labels: []string{label.Name}, total: times(amount.One, label.MaxNodes)})
+			s.labelRow[label.Name] = s.addRow(row{scope: OfLabel, resource: nodesOfLabel, limit: limit, labels: []string{label.Name}, total: amount.Times(amount.One, label.MaxNodes)})
 		}
 	}
 	for _, why := range catalog.Withheld {
@@ -190,17 +190,10 @@ func (s *site) use(offer *imagemap.Offer, r *row) (steps int64, known bool) {
 	if each.Equal(profile.Number(0)) { // even of a size
 		return 0, true
 	}
-	return times(s.steps(each, r, offer.Source), offer.Servers), each.Known()
+	return amount.Times(s.steps(each, r, offer.Source), offer.Servers), each.Known()
 }
 
-// times and plus stop just above any limit instead of overflowing.
-func times(steps int64, n int) int64 {
-	if n > 0 && steps > amount.Most/int64(n) {
-		return amount.Most + 1
-	}
-	return steps * int64(n)
-}
-
+// plus stops just above any limit instead of overflowing.
 func plus(a, b int64) int64 { return min(a+b, amount.Most+1) }
 
 func (s *site) addOffer(offer *imagemap.Offer) {

@@ -34,8 +34,8 @@ func (s *site) addSlotRow(pl *pool, labels []string) bool {
 	for _, node := range pl.Nodes {
 		if slices.ContainsFunc(node.Labels, func(label string) bool { return slices.Contains(labels, label) }) {
 			slots := max(node.Slots, 1)
-			r.total += times(amount.One, slots)
-			r.used += times(amount.One, min(pl.busy[node.Name], slots))
+			r.total += amount.Times(amount.One, slots)
+			r.used += amount.Times(amount.One, min(pl.busy[node.Name], slots))
 		}
 	}
 	r.limit = profile.Number(r.total / amount.One)

@@ -38,6 +38,14 @@ func Of(v profile.Value) (steps int64, ok bool) {
 	return steps, err == nil && steps <= Most
 }
 
+// Times returns so many of an amount. A product above [Most] is one more than that, which fits nowhere.
+func Times(steps int64, n int) int64 {
+	if n > 0 && steps > Most/int64(n) {
+		return Most + 1
+	}
+	return steps * int64(n)
+}
+
 // Like returns steps, which are not negative, as a value of the same type as another.
 func Like(other profile.Value, steps int64) profile.Value {
 	if _, isSize := other.Bytes(); isSize {
