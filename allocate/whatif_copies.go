@@ -124,9 +124,13 @@ func (c *copier) withCopies(copies int) Problem {
 	nameOf := func(name string, number int) string { return name + mark + strconv.Itoa(number) }
 	p.Roles, p.Groups = slices.Clone(p.Roles), nil
 	for _, r := range c.fleet.Roles {
-		for number := 0; number < copies && c.copied[r.Name]; number++ {
+		roles, copiesEach := copies, 1
+		if own := c.named[r.Name]; len(own.subjects) == 1 && len(own.subjects[0].rules) == 0 && !r.Atomic {
+			roles, copiesEach = 1, copies // nothing tells them apart, and a search would try them in every order
+		}
+		for number := 0; number < roles && c.copied[r.Name]; number++ {
 			next := r
-			next.Name, next.Max, next.Gone = nameOf(r.Name, number), 0, nil
+			next.Name, next.Count, next.Max, next.Gone = nameOf(r.Name, number), copiesEach*r.Count, 0, nil
 			p.Roles = append(p.Roles, next)
 		}
 	}

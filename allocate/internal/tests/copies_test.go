@@ -144,3 +144,28 @@ func TestCopiesTakeNoSeatFromARoleThatIsShort(t *testing.T) {
 		t.Error("beside a role that takes the rest:", copies("job"))
 	}
 }
+
+// One node goes whole to a role, so counting CPUs does not show that a sixth copy is too many.
+func TestCopiesOfAPlainRoleAreDecided(t *testing.T) {
+	cpus := func(amount string) profile.Properties {
+		return profile.Properties{}.With(profile.CPUs, profile.ParseValue(amount))
+	}
+	p := allocate.Problem{
+		Nodes: []allocate.Node{
+			{Name: "n0", Properties: cpus("2")},
+			{Name: "n1", Properties: cpus("8"), Running: map[string]int{"a": 2, "b": 2, "d": 1}},
+			{Name: "n2", Properties: cpus("2"), Previous: "c"},
+			{Name: "n3", Properties: cpus("4"), Running: map[string]int{"d": 1}},
+		},
+		Roles: []allocate.Role{
+			{Name: "a", Count: 2, Uses: cpus("1")},
+			{Name: "b", Count: 1, Max: 2, Uses: cpus("0.5"), Priority: -1},
+			{Name: "c", Count: 1, Priority: -1},
+			{Name: "d", Count: 2, Uses: cpus("0.5"), Priority: -1},
+		},
+		Steps: 400_000,
+	}
+	if got, err := allocate.Copies(t.Context(), p, "a"); got != 5 || err != nil {
+		t.Errorf("got %d, %v; want 5", got, err)
+	}
+}
