@@ -144,8 +144,10 @@ type explainer struct {
 	matches      []uint64 // for each node in turn, its words
 	wordsPerNode int
 	// planned has for each node the roles that the plan gives it, as indexes in rivals.
-	planned     [][]int32
-	rivals      []string
+	planned [][]int32
+	rivals  []string
+	// rivalNodes counts for each of those. It is all zero between roles, so that a role costs only its own rivals.
+	rivalNodes  []int
 	placeByName []int32
 	// room is set for a packing problem. Staying says that some running seats leave it no room either.
 	room       *occupancy
@@ -197,6 +199,7 @@ func (e *explainer) findPlanned(assignments []Assignment) {
 			}
 		}
 	}
+	e.rivalNodes = make([]int, len(e.rivals))
 }
 
 func (e *explainer) meets(node int32, bit int) bool {
@@ -264,7 +267,8 @@ func (e *explainer) explain(r *role, mostMisses, room int) Explanation {
 	for _, f := range x.Filters {
 		probes = append(probes, e.probes(f))
 	}
-	near, rivals := e.newNearestMisses(r, mostMisses), make([]int, len(e.rivals))
+	near := e.newNearestMisses(r, mostMisses)
+	var rivals []int32
 	for i := range int32(len(e.Nodes)) {
 		if !e.goesOn(r) {
 			return x
@@ -278,14 +282,14 @@ func (e *explainer) explain(r *role, mostMisses, room int) Explanation {
 		default:
 			x.Eligible++
 			for _, rival := range e.planned[i] {
-				rivals[rival]++
+				if e.rivalNodes[rival]++; e.rivalNodes[rival] == 1 {
+					rivals = append(rivals, rival)
+				}
 			}
 		}
 	}
-	for rival, nodes := range rivals {
-		if nodes > 0 {
-			x.Rivals = append(x.Rivals, Seats{Role: e.rivals[rival], Count: nodes})
-		}
+	for _, rival := range rivals {
+		x.Rivals, e.rivalNodes[rival] = append(x.Rivals, Seats{Role: e.rivals[rival], Count: e.rivalNodes[rival]}), 0
 	}
 	slices.SortFunc(x.Rivals, func(a, b Seats) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Role, b.Role)) })
 	for _, n := range near.sorted() {

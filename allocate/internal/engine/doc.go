@@ -35,6 +35,7 @@
 // from both sides, on a plan that can be changed cheaply and taken back (state.go):
 //
 //	search.go              the driver; search_start.go has its first plans
+//	search_presolve.go     taking away the offers that no valid plan can use
 //	search_relaxation.go   bounds from the flow; search_counting.go adds those from counting domains
 //	search_bestfit.go      placing a role greedily, along its ties
 //	search_eject.go        ejection chains, which make room in a running fleet
@@ -42,8 +43,9 @@
 //	search_polish.go       letting the flow improve all that no hard rule decides
 //	search_branch.go       branch and bound, which proves
 //
-// No flow can see what fits on a node that seats share, so there [Pack] takes the place of Solve. Each
-// class is then one node. The state, gauges and tiers are those of the search; the bounds and moves are not:
+// No flow can see what fits on a node that seats share, so there [Pack] takes the place of Solve. It also takes
+// whole nodes with a skew, a balance or a cost of keeping each in use. Each class is then one node.
+// The state, gauges and tiers are those of the search; the bounds and moves are not:
 //
 //	pack.go             the driver, and the order of its phases
 //	pack_transport.go   the exception: seats of one size under no rule are a flow
@@ -57,6 +59,7 @@
 //	pack_hillclimb.go   the other objectives; pack_ruin.go has its largest move
 //	pack_bounds.go      bounds, all in integers
 //	pack_enumerate.go   trying every plan of a small problem, which proves
+//	pack_shortages.go   the roles, rules and resources to blame for empty seats
 //
 // Last, reachable.go breaks ties in favour of a plan that a migration can reach.
 //
@@ -69,5 +72,6 @@
 // # Rules and objectives
 //
 // Each rule has a file rule_*.go, and each term of an objective a file term_*.go. rule.go has their
-// interfaces, and says what a new one needs.
+// interfaces, and says what a new one needs. A gauge counts members by domain with tally.go, and asks for
+// moves of its own with tie.go.
 package engine

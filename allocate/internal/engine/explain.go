@@ -129,14 +129,6 @@ func cutsPreferring(meter *flow.Meter, p *Problem, roles []int32, key *int32) ([
 	return s.Cuts, err
 }
 
-// limitOf returns the scope of a limit on one role, or nil for any other rule.
-func limitOf(rule Rule) *Scope {
-	if s, isSpread := rule.(*Spread); isSpread && len(s.Roles) == 1 {
-		return &s.Scope
-	}
-	return nil
-}
-
 // findShortages takes no account of seats that stay.
 func findShortages(meter *flow.Meter, p *Problem, s *Solution, o Options) (err error) {
 	open := p.countingRoles() // those that are in no cut or core

@@ -55,7 +55,7 @@ func (p *Problem) canShortlist() bool {
 
 // solveByShortlist reports false if it gave up, and the whole network must be built after all.
 func solveByShortlist(meter *flow.Meter, p *Problem, trees []*tree, prove bool) (Solution, bool) {
-	const mostRounds = 6 // two or three usually do
+	const mostRounds = 6 // one usually does, and three with rare preferences
 	s := &shortlister{Problem: p, meter: meter, trees: trees, fleet: int64(p.nodes()), own: trees[0].offers.own}
 	for range trees {
 		s.listed = append(s.listed, newBitset(len(p.Size)))

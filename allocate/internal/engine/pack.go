@@ -46,8 +46,8 @@ type packer struct {
 	moves    *movesGauge // nil without a limit
 	// locked says for each role whether its seats that stay may not move, for the element in hand.
 	locked []bool
-	// repacked says for which places a packing was made afresh, by column generation or by comeHome. Another would undo it.
-	repacked map[int]bool
+	// hadFreshStart has the places that have had their one turn at packing afresh, by column generation or by comeHome.
+	hadFreshStart map[int]bool
 }
 
 // A knownBound holds for the plans whose score starts in some way.
@@ -136,7 +136,7 @@ func newPacker(meter *flow.Meter, p *Problem) *packer {
 	exact, _, rounded := p.withAtomicRules().exactShares()
 	each, rooms := exact.oneClassEach()
 	k := &packer{
-		state: newStateIn(rooms, meter, each), rounded: None, bounds: map[int]knownBound{}, repacked: map[int]bool{},
+		state: newStateIn(rooms, meter, each), rounded: None, bounds: map[int]knownBound{}, hadFreshStart: map[int]bool{},
 		homesOf: make([][]Allocation, len(p.Roles)), running: make([]int32, len(p.Roles)), locked: make([]bool, len(p.Roles)),
 	}
 	if rounded != None {

@@ -197,10 +197,3 @@ func (d *residue) priceOfCovering(v valuation, seats []int32, price func(*Host) 
 	step = max(1, step)
 	return sunk + (min(least, math.MaxInt64/2)+step-1)/step*step
 }
-
-// compareProducts compares a × b with c × d, none of which is negative.
-func compareProducts(a, b, c, d int64) int {
-	high, low := bits.Mul64(uint64(a), uint64(b))
-	otherHigh, otherLow := bits.Mul64(uint64(c), uint64(d))
-	return cmp.Or(cmp.Compare(high, otherHigh), cmp.Compare(low, otherLow))
-}

@@ -27,11 +27,11 @@ func (k *packer) useFewer(e int, price func(*Host) int64, until int64) {
 	}
 	// Local search settles the easy problems before the linear program could.
 	const firstShare = 16
-	if !k.repacked[place] {
+	if !k.hadFreshStart[place] {
 		k.closeNodes(e, price, 0, k.meter.Steps()+min(until-k.meter.Steps(), k.left()/firstShare))
 	}
-	if !k.repacked[place] && !k.isClosed(e) && k.moves == nil {
-		k.repacked[place] = true
+	if !k.hadFreshStart[place] && !k.isClosed(e) && k.moves == nil {
+		k.hadFreshStart[place] = true
 		k.packByPatterns(e, price, k.partOf(k.until, 3, 4))
 		k.downsize(e, price)
 	}

@@ -37,13 +37,6 @@ func (k *packer) loadRunning() {
 	}
 }
 
-func sumOf(counts []int32) (sum int64) {
-	for _, count := range counts {
-		sum += int64(count)
-	}
-	return sum
-}
-
 // goHome gives a role up to so many more seats where it runs.
 func (k *packer) goHome(role, seats int32) {
 	var placed int32

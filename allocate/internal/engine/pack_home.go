@@ -11,7 +11,7 @@ import (
 // nodes that are in use, and packs the others around them. If that takes more nodes it closes some again,
 // which moves far less than the first time.
 func (k *packer) comeHome(e int, until int64) {
-	if !k.mayGoOn(until) || k.isClosed(e) || k.repacked[k.order[e]] {
+	if !k.mayGoOn(until) || k.isClosed(e) || k.hadFreshStart[k.order[e]] {
 		return
 	}
 	saved, before, seats, locks := k.packing(), k.scoreUpTo(e+1), slices.Clone(k.added), slices.Clone(k.locked)
@@ -39,7 +39,7 @@ func (k *packer) comeHome(e int, until int64) {
 			k.packAround(roles, seats, until)
 		})
 	}
-	k.repacked[k.order[e]] = k.rooms.seats > mostEnumerated
+	k.hadFreshStart[k.order[e]] = k.rooms.seats > mostEnumerated
 	if !k.valid() || slices.Compare(k.scoreUpTo(e+1), before) <= 0 {
 		k.loadPacking(saved)
 	}

@@ -220,7 +220,7 @@ func (c *cutting) priceOf(bins []lp.Pattern) int64 {
 // fillByPatterns fills more of a tier's seats, and lowers the bound on those.
 func (k *packer) fillByPatterns(e int, until int64) {
 	tier := k.order[e]
-	if k.repacked[tier] || k.Tiers[tier].Kind == Extra && !k.everyHost(func(h *Host) bool { return h.Price == 0 }) {
+	if k.hadFreshStart[tier] || k.Tiers[tier].Kind == Extra && !k.everyHost(func(h *Host) bool { return h.Price == 0 }) {
 		return
 	}
 	d, seats := k.residue(slices.Clone(k.locked)), make([]int32, len(k.Roles))
@@ -231,9 +231,9 @@ func (k *packer) fillByPatterns(e int, until int64) {
 	}
 	const earlier = 100 // what a seat of an earlier tier is worth
 	c := d.cutting(seats, func(*Host) int64 { return 0 }, func(r int32) float64 {
-		return 1 + earlier*float64(oneIf(k.owed(r, tier) == k.owed(r, tier-1)))
+		return float64(1 + earlier*oneIf(k.owed(r, tier) == k.owed(r, tier-1)))
 	})
-	if k.repacked[tier] = c == nil || until-k.meter.Steps() >= c.leastEffort(); c == nil {
+	if k.hadFreshStart[tier] = c == nil || until-k.meter.Steps() >= c.leastEffort(); c == nil {
 		return
 	}
 	// Its prices hold for plans that have no more of a role than it was given.

@@ -115,7 +115,7 @@ func (k *packer) repair(until int64) bool {
 			return false // nothing on it may move
 		}
 		for d, left := range r.leftOn(class) {
-			m.weights[int(class)*r.resources+d] += weightGrowth * float64(oneIf(left < 0))
+			m.weights[int(class)*r.resources+d] += float64(weightGrowth * float64(oneIf(left < 0)))
 		}
 		m.heavy.put(class, true)
 		if stuck++; stuck%decayGap == 0 {

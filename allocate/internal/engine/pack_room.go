@@ -2,11 +2,7 @@ package engine
 
 import (
 	"errors"
-	"math"
-	"math/bits"
 	"slices"
-
-	"github.com/muster/muster/allocate/internal/flow"
 )
 
 // Sharing says how seats share nodes. The problem's own classes are then only kinds of node, which
@@ -267,22 +263,4 @@ func (s *state) domainsOf(scope *Scope) *domainSet {
 		r.domains[of] = d
 	}
 	return d
-}
-
-// notInFlows is for the rules and terms that only a problem with [Sharing] has.
-type notInFlows struct{ neverBranched }
-
-func (notInFlows) price(*network, *flow.Costs) bool { return false }
-
-func (notInFlows) changed(*changing) measure { return nil }
-
-// Sums of amounts stop at the largest number, which stands for more than any.
-
-func plus(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
-
-func times(a, b int64) int64 {
-	if high, low := bits.Mul64(uint64(a), uint64(b)); high == 0 && low <= math.MaxInt64 {
-		return int64(low)
-	}
-	return math.MaxInt64
 }

@@ -228,9 +228,9 @@ func (d *residue) mostOf(p *Problem, roles []int32, rules []Rule) (most int64, i
 	if !trial.isForced() && len(everything[*Skew](&some)) == 0 {
 		trial.Roles = slices.Clone(trial.Roles)
 		for r := range int32(len(trial.Roles)) {
-			if role := &trial.Roles[r]; !slices.Contains(roles, r) && d.fixed[r] == 0 {
+			if !slices.Contains(roles, r) && d.fixed[r] == 0 {
 				trial.clear(r)
-				role.unreachable += role.most()
+				trial.changeRole(r, func(role *Role) { role.unreachable += role.most() })
 			}
 		}
 	}

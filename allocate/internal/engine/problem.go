@@ -237,19 +237,3 @@ type score []int64
 
 // unlimited is more room than any fleet can use.
 const unlimited = math.MaxInt32
-
-func upTo(n int) []int32 {
-	all := make([]int32, n)
-	for i := range all {
-		all[i] = int32(i)
-	}
-	return all
-}
-
-// oneIf compiles to no branch.
-func oneIf(holds bool) int32 {
-	if holds {
-		return 1
-	}
-	return 0
-}

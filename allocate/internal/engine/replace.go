@@ -42,7 +42,7 @@ func (p *Replacer) Replaces(change Change) bool {
 	}
 	var evicted []allocation
 	for _, h := range change.Holders {
-		p.Roles[h.Role].Held += h.By
+		p.changeRole(h.Role, func(r *Role) { r.Held += h.By })
 		evicted = append(evicted, allocation{role: h.Role, class: None})
 	}
 	for _, lost := range change.Lost {
@@ -55,7 +55,7 @@ func (p *Replacer) Replaces(change Change) bool {
 		p.use(lost.Class, -lost.Seats)
 	}
 	for _, h := range change.Holders {
-		p.Roles[h.Role].Held -= h.By
+		p.changeRole(h.Role, func(r *Role) { r.Held -= h.By })
 	}
 	return replaced
 }
@@ -110,9 +110,8 @@ func (p *Replacer) nearby(role, class int32) []int32 {
 // Room returns how many more seats a role can have on idle nodes, as far as placing them greedily
 // shows. It counts whole blocks of some size, and keeps the plan that it had.
 func (p *Replacer) Room(role, block int32) (seats int32) {
-	r := &p.Roles[role]
-	was := r.Max
-	r.Max = unlimited
+	r := p.Roles[role]
+	p.changeRole(role, func(raised *Role) { raised.Max = unlimited })
 	p.journal = p.journal[:0]
 	surplus, before := r.Held+p.added[role]-r.Count, p.added[role]
 	p.anywhere(role, (p.nodes()+block-1)/block*block, false)
@@ -120,6 +119,6 @@ func (p *Replacer) Room(role, block int32) (seats int32) {
 		seats = p.added[role] - before
 	}
 	p.undo(0)
-	r.Max = was
+	p.changeRole(role, func(raised *Role) { *raised = r })
 	return (surplus + seats) / block * block
 }

@@ -11,7 +11,9 @@ import (
 //
 // A new rule needs a type with gauge, branch and changed. Its gauge may [enlist] itself as a limiter or a
 // blamer, or add a [tie], which lets the searches avoid breaking it. On shared nodes that gives valid plans,
-// and a case in [residue.mostUnder] gives a bound. docs/contributing.md lists the places outside the engine.
+// a case in [residue.mostUnder] gives a bound, and one in [residue.coreOfGroup] a shortage by counting. For a flow
+// to enforce it without a search, it needs claim and carriedBy, and [Problem.outgrowsFlows] must let it pass.
+// docs/contributing.md lists the places outside the engine.
 //
 // A rule must either embed a [Scope] or be a forcingRule, since the search takes all else to
 // treat like roles and like domains alike.
@@ -147,3 +149,10 @@ func (p *Problem) scoped() []measure {
 func (p *Problem) isForced() bool {
 	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { _, forces := rule.(forcingRule); return forces })
 }
+
+// notInFlows is for the rules and terms that only a problem with [Sharing] has.
+type notInFlows struct{ neverBranched }
+
+func (notInFlows) price(*network, *flow.Costs) bool { return false }
+
+func (notInFlows) changed(*changing) measure { return nil }

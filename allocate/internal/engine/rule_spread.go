@@ -109,3 +109,11 @@ func (g *spreadGauge) shift(_, class, by int32) int64 {
 func (g *spreadGauge) room(_, class int32) int32 { return max(0, g.max-g.members(class)) }
 
 func (g *spreadGauge) blames(_, class int32) bool { return g.members(class) > g.max }
+
+// limitOf returns the scope of a limit on one role, or nil for any other rule.
+func limitOf(rule Rule) *Scope {
+	if s, isSpread := rule.(*Spread); isSpread && len(s.Roles) == 1 {
+		return &s.Scope
+	}
+	return nil
+}

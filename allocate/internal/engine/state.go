@@ -42,7 +42,7 @@ type state struct {
 	conflicts set     // classes where a fault arose, which may have been mended since
 
 	tiers    []roleTiers
-	seatsOf  []roleSeats
+	extents  []extent     // of each role
 	full     []int64      // the value of each tier when it is full
 	seatUnit []int64      // the least that a seat is worth to each tier
 	homes    [][]int32    // the classes where each role runs and could stay
@@ -51,12 +51,14 @@ type state struct {
 	zeros    []int32
 }
 
-// roleSeats has what each shift needs to know of its role, in one line of the cache.
-type roleSeats struct {
+// An extent has what each shift needs to know of its role, in one line of the cache.
+type extent struct {
 	most, inTiers int32
-	// Each of its tiers has the new seats from one number to another.
-	tiers [len(seatKinds)]struct{ tier, from, to int32 }
+	tiers         [len(seatKinds)]tierSpan
 }
+
+// A tierSpan says which of a role's new seats, counted from one, a tier has: those after from, up to to.
+type tierSpan struct{ tier, from, to int32 }
 
 type allocation struct {
 	role, class, seats int32
@@ -116,17 +118,9 @@ func newStateIn(rooms *rooms, meter *flow.Meter, p *Problem) *state {
 }
 
 func (s *state) indexTiers() {
-	s.tiers, s.seatsOf = s.tiersOfRoles(), make([]roleSeats, len(s.Roles))
-	for r, role := range s.Roles {
-		seats := &s.seatsOf[r]
-		seats.most = role.most()
-		for _, kind := range seatKinds {
-			if before, after := role.span(kind); s.tiers[r][kind] != None {
-				t := &seats.tiers[seats.inTiers]
-				t.tier, t.from, t.to = s.tiers[r][kind], before-role.Held, after-role.Held
-				seats.inTiers++
-			}
-		}
+	s.tiers, s.extents = s.tiersOfRoles(), make([]extent, len(s.Roles))
+	for r := range int32(len(s.Roles)) {
+		s.changeRole(r, func(*Role) {})
 	}
 	for t, tier := range s.Tiers {
 		unit := int64(1)
@@ -135,6 +129,20 @@ func (s *state) indexTiers() {
 		}
 		s.full, s.seatUnit = append(s.full, s.seats(t)), append(s.seatUnit, unit)
 	}
+}
+
+// changeRole is the only way to change a role once it has a state, which must have its own list of them.
+func (s *state) changeRole(r int32, change func(*Role)) {
+	role := &s.Roles[r]
+	change(role)
+	e := extent{most: role.most()}
+	for _, kind := range seatKinds {
+		if before, after := role.span(kind); s.tiers[r][kind] != None {
+			e.tiers[e.inTiers] = tierSpan{s.tiers[r][kind], before - role.Held, after - role.Held}
+			e.inTiers++
+		}
+	}
+	s.extents[r] = e
 }
 
 func (s *state) indexClasses() {
@@ -231,12 +239,12 @@ func (s *state) apply(role, class, by int32) {
 		s.stayed = by * oneIf(s.Previous[class] == role)
 	}
 
-	seats, before := &s.seatsOf[role], s.added[role]
+	e, before := &s.extents[role], s.added[role]
 	after := before + by
 	s.added[role] = after
-	s.breach += int64(max(after, seats.most) - max(before, seats.most))
-	s.growable.put(role, after < seats.most && s.wanted[role])
-	for _, t := range seats.tiers[:seats.inTiers] {
+	s.breach += int64(max(after, e.most) - max(before, e.most))
+	s.growable.put(role, after < e.most && s.wanted[role])
+	for _, t := range e.tiers[:e.inTiers] {
 		s.fill(t.tier, int64(min(max(after, t.from), t.to)-min(max(before, t.from), t.to)))
 	}
 	if s.stayed != 0 && s.tiers[role][Stay] != None {

@@ -103,13 +103,6 @@ func (p *Problem) exactShares() (exact *Problem, scale int64, rounded int) {
 	return &copied, scale, rounded
 }
 
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
 // unit allows for roles that trade whole classes. A member more or fewer changes the term by about
 // twice the role's members, of which a role has several classes' worth.
 func (s *Share) unit(st *state) float64 {

@@ -111,14 +111,6 @@ func (t *tierLister) split(peers []int32) (loose []int32, units [][]int32) {
 	return loose, units
 }
 
-func all(roles []int32, holds func(int32) bool) bool {
-	return !slices.ContainsFunc(roles, func(r int32) bool { return !holds(r) })
-}
-
-func those(roles []int32, holds func(int32) bool) []int32 {
-	return slices.DeleteFunc(slices.Clone(roles), func(r int32) bool { return !holds(r) })
-}
-
 // HasStays reports whether some seats must stay before others are served.
 func (p *Problem) HasStays() bool { return p.has(Stay) }
 
@@ -136,17 +128,4 @@ func (p *Problem) HasTies(plan Plan) bool {
 	return slices.ContainsFunc(p.Tiers, func(t Tier) bool {
 		return t.Kind == Needed && !t.Atomic && len(t.Roles) > 1 && !all(t.Roles, func(r int32) bool { return p.Missing(plan, r) == 0 })
 	})
-}
-
-// union merges two rising lists. It may return the second.
-func union(a, b []int32) []int32 {
-	if len(a) == 0 {
-		return slices.Clip(b)
-	}
-	both := make([]int32, 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 {
-		next := min(a[0], b[0])
-		both, a, b = append(both, next), a[oneIf(a[0] == next):], b[oneIf(b[0] == next):]
-	}
-	return append(append(both, a...), b...)
 }
