@@ -48,6 +48,9 @@ func (a *adviser) applyBest(remedies []Remedy) (p Problem, result Result, applie
 		if result.Complete {
 			break
 		}
+		if slices.ContainsFunc(applied, remedy.changesSameNode) {
+			continue
+		}
 		changed := remedy.Apply(p)
 		after, ok := a.solveSurely(changed)
 		alone := remedy.gain()
@@ -112,6 +115,16 @@ func applyToNodes(p Problem, remedies []Remedy) Problem {
 		p = all.Apply(p)
 	}
 	return p
+}
+
+// changesSameNode reports whether a remedy would repeat part of another. The next round proposes what is left of it.
+func (r Remedy) changesSameNode(other Remedy) bool {
+	if r.Kind != other.Kind || r.Kind != ReturnNodes && r.Kind != ReleaseHolders {
+		return false
+	}
+	both := slices.Concat(r.Nodes, other.Nodes)
+	slices.Sort(both)
+	return len(slices.Compact(both)) < len(r.Nodes)+len(other.Nodes)
 }
 
 // reluctance is lowest for what only uses the fleet better, and highest for what gives up on

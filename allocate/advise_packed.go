@@ -292,7 +292,7 @@ func (a *packAdviser) complete(remedies []Remedy) (set []Remedy) {
 	for round := 1; a.trials.err == nil; round++ {
 		applied, eased := len(set), map[int]bool{}
 		for _, remedy := range sorted(remedies, func(r, s Remedy) int { return cmp.Compare(r.reluctance(), s.reluctance()) }) {
-			if eased[remedy.Shortage] || remedy.gain() <= 0 || result.Complete {
+			if eased[remedy.Shortage] || remedy.gain() <= 0 || result.Complete || slices.ContainsFunc(set, remedy.changesSameNode) {
 				continue
 			}
 			changed := remedy.Apply(p)

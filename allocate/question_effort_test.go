@@ -2,6 +2,7 @@ package allocate_test
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"testing"
@@ -71,5 +72,43 @@ func TestAdviceForAHugeCountTakesAFewPlansOfMemory(t *testing.T) {
 	})
 	if advising > 7*planning {
 		t.Errorf("advice allocates %d MiB, and a plan with its nodes %d", advising>>20, planning>>20)
+	}
+}
+
+// An idle node in the gang's own rack replaces any holder, which takes no search to show.
+func TestSpareNodesAreFoundWithoutASearch(t *testing.T) {
+	const racks, rackSize = 40, 16
+	var p allocate.Problem
+	for rack := range racks {
+		gang := allocate.Role{Name: fmt.Sprint("gang", rack), Count: 3 + rack%7, Together: []allocate.Together{{By: "rack"}}}
+		labels := profile.NewLabels(map[string]string{"rack": fmt.Sprint(rack)})
+		for i := range rackSize {
+			node := allocate.Node{Name: fmt.Sprint(rack, "-", i), Labels: labels}
+			if i < gang.Count {
+				node.Role = gang.Name
+			}
+			p.Nodes = append(p.Nodes, node)
+		}
+		p.Roles = append(p.Roles, gang)
+	}
+	var critical []string
+	var err error
+	steps := stepsOf(func(ctx context.Context) { critical, err = allocate.Critical(ctx, p) })
+	if plan := planSteps(t, p); err != nil || critical != nil || steps > 4*plan {
+		t.Errorf("it took %d steps against %d to plan, and gave %v, %v", steps, plan, critical, err)
+	}
+}
+
+func TestExplainingManyRolesTakesLinearMemory(t *testing.T) {
+	allocated := func(roles int) uint64 {
+		p := allocate.Problem{Nodes: []allocate.Node{{Name: "n"}}}
+		for i := range roles {
+			p.Roles = append(p.Roles, allocate.Role{Name: fmt.Sprint("r", i), Count: 1, Require: []profile.Condition{profile.MinCPUs(int64(i + 1))}})
+		}
+		result := testplan.Solve(t, p)
+		return allocatedBy(func() { testplan.Must(allocate.Explain(t.Context(), p, result, allocate.ExplainOptions{}))(t) })
+	}
+	if small, large := allocated(250), allocated(2000); large > 12*small {
+		t.Errorf("eight times the roles take %d bytes, up from %d", large, small)
 	}
 }

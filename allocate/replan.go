@@ -11,6 +11,7 @@ import (
 // WithPrevious returns a copy of the problem in which the running seats are those of a plan, and
 // the names of the plan's nodes that the fleet no longer has. One of the problem's roles that the plan
 // does not name keeps the previous nodes that the problem gives it, unless the plan has those in another.
+// A role that is in neither is taken to have ended. If it still runs, list it with a count of 0.
 func (p Problem) WithPrevious(plan []Assignment) (next Problem, gone []string) {
 	planned, goneOf, unnamed := map[string][]string{}, map[string][]string{}, map[string]bool{}
 	for _, a := range plan {

@@ -55,7 +55,7 @@ func whyPacked(ctx context.Context, p Problem, result Result, node, role string)
 		a.Cause, a.Domain = DomainFull, domain
 	case result.CheckOnly:
 		a.Cause = OnlyChecked
-	case w.holdersForbid():
+	case w.holdersForbid() || w.noBlockFits():
 		a.Cause = BreaksRule
 	default:
 		a.Crowded = w.deficits(r, h.used)
@@ -111,6 +111,23 @@ func (w *weigher) holdersForbid() bool {
 	return false
 }
 
+// noBlockFits reports whether the node's domain has too little room, beside its holders, to finish a block of the role.
+func (w *weigher) noBlockFits() bool {
+	return slices.ContainsFunc(w.role.Together, func(t Together) bool {
+		if t.Size == 0 || len(w.asked.Catalog) > 0 {
+			return false
+		}
+		own, _ := w.Domain(&w.Nodes[w.node], t.By)
+		lacking := t.Size - len(w.holdersBy(t.By, w.role)[own])%t.Size
+		for i := 0; i < len(w.hosts) && lacking > 0; i++ {
+			if domain, has := w.Domain(w.hosts[i].Node, t.By); has && domain == own && w.hosts[i].isOpen {
+				lacking -= w.hosts[i].fixed.fits(w.seatSizes[w.role.index])
+			}
+		}
+		return lacking > 0
+	})
+}
+
 // A rival is a valid plan beside the one in question.
 type rival struct {
 	plan  []Assignment
@@ -155,6 +172,7 @@ func (w *weigher) weighSeat(a Answer) (Answer, error) {
 			}
 			return a, err
 		}
+		isExact = best != nil && w.needsOnlyItsUnit()
 	}
 	if err != nil {
 		return Answer{}, err
@@ -162,6 +180,15 @@ func (w *weigher) weighSeat(a Answer) (Answer, error) {
 	a = w.compared(a, before, better(best, moved))
 	a.Undecided = a.Cause != Better && a.Cause != Tie && (solved.Undecided != nil || !isExact || w.holdingMisleads(solved, a.Cause))
 	return a, nil
+}
+
+// needsOnlyItsUnit reports whether the valid plans with the seat are just those that complete its unit, and
+// serving that first leaves the order of all else as it was. Running seats would lose their claim to stay,
+// and the unit's extra seats would pass those of others.
+func (w *weigher) needsOnlyItsUnit() bool {
+	return w.role.unit != nil && !slices.ContainsFunc(w.roles, func(r *role) bool {
+		return r.had > len(r.holders) || r.unit == w.role.unit && r.Max > r.Count
+	})
 }
 
 func (w *weigher) scoredIfAny(plan []Assignment) (*rival, error) {

@@ -2,6 +2,7 @@ package nodecsv
 
 import (
 	"bytes"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,12 +10,14 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/internal/masking"
+	"github.com/muster/muster/allocate/internal/nodetable"
 	"github.com/muster/muster/internal/reading/csvtable"
 	"github.com/muster/muster/profile"
 )
 
-// FormatTable returns nodes as CSV that [ReadTable] reads back, apart from their devices. Credentials
-// are masked. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
+// FormatTable returns nodes as CSV that [ReadTable] reads back, apart from their devices, and a property's
+// text that looks like a number, which becomes one. Credentials are masked.
+// A cell that a spreadsheet would run as a formula gets an apostrophe in front.
 //
 // The first column is the name. The others are those given, or else all that some node has a value for.
 // "labels", "properties" and "capacity" stand for a column for each key, such as "labels.rack". A node
@@ -131,7 +134,10 @@ func describe(node *allocate.Node) row {
 	}
 	r.set("labels", strings.Join(blank, " "))
 	r.set("traits", strings.Join(slices.Collect(node.Traits.All()), " "))
-	r.set("taints", strings.Join(node.Taints, " "))
+	if r.set("taints", strings.Join(node.Taints, " ")); !slices.Equal(nodetable.Taints(r["taints"]), node.Taints) {
+		list, _ := json.Marshal(node.Taints) // texts cannot fail
+		r["taints"] = string(list)
+	}
 	r.set("reason", node.Reason)
 	if node.Cost != 0 {
 		r["cost"] = strconv.FormatInt(node.Cost, 10)

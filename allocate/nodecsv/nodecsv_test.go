@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/fleet"
 	"github.com/muster/muster/allocate/nodecsv"
 	"github.com/muster/muster/allocate/planfile"
@@ -100,6 +101,18 @@ func TestGPUsAndTaints(t *testing.T) {
 	got := summary("name,GPU Count,Taints\na,8,\"team=ml:NoSchedule, gpu=:NoExecute, spot:PreferNoSchedule, old\"\nb,n/a,<none>")
 	if want := "a gpus=8 taints=[gpu old team=ml]; b"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestEveryTaintIsReadBack(t *testing.T) {
+	for _, taints := range [][]string{{"a", "b=c"}, {"needs repair"}, {"a,b", "none"}, {"x:NoSchedule"}} {
+		table, _, err := nodecsv.ReadTable(source.File{Name: "f.csv", Data: nodecsv.FormatTable([]allocate.Node{{Name: "n", Taints: taints}})})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(taints, table.Nodes[0].Taints); diff != "" {
+			t.Error(diff)
+		}
 	}
 }
 

@@ -31,8 +31,12 @@ func (k *packer) useFewer(e int, price func(*Host) int64, until int64) {
 		k.closeNodes(e, price, 0, k.meter.Steps()+min(until-k.meter.Steps(), k.left()/firstShare))
 	}
 	if !k.hadFreshStart[place] && !k.isClosed(e) && k.moves == nil {
-		k.hadFreshStart[place] = true
-		k.packByPatterns(e, price, k.partOf(k.until, 3, 4))
+		// A small problem gets a turn in each round instead, since enumeration is likelier to end it.
+		forPatterns := until
+		if k.hadFreshStart[place] = k.rooms.seats > mostEnumerated; k.hadFreshStart[place] {
+			forPatterns = k.partOf(k.until, 3, 4)
+		}
+		k.packByPatterns(e, price, forPatterns)
 		k.downsize(e, price)
 	}
 	k.closeNodes(e, price, 0, until)

@@ -2,6 +2,7 @@ package nodetable
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -161,7 +162,7 @@ func (r *Row) setField(key string, cell csvtable.Cell) (err error) {
 	case "traits":
 		r.setTraits(cell)
 	case "taints":
-		r.addTaints(cell)
+		r.node.Taints = append(r.node.Taints, Taints(cell.Text)...)
 	case "cost":
 		r.node.Cost, err = wholeNumber(cell)
 	case "drain":
@@ -217,15 +218,21 @@ func (r *Row) setTraits(cell csvtable.Cell) {
 	r.node.Traits = r.node.Traits.Union(traits.NewSet(names...))
 }
 
-// addTaints reads a list of key or key=value, which may end in an effect as kubectl writes it.
-func (r *Row) addTaints(cell csvtable.Cell) {
-	for _, item := range Items(cell.Text) {
+// Taints reads a list of key or key=value, which may end in an effect as kubectl writes it. Those
+// in a JSON list are taken as they are.
+func Taints(list string) (taints []string) {
+	if strings.HasPrefix(list, "[") && json.Unmarshal([]byte(list), &taints) == nil {
+		return taints
+	}
+	taints = nil
+	for _, item := range Items(list) {
 		taint := strings.TrimSuffix(strings.TrimSuffix(item, ":NoSchedule"), ":NoExecute")
 		isNone := slices.Contains([]string{"-", "none", "<none>", "n/a"}, strings.ToLower(item))
 		if !isNone && !strings.HasSuffix(item, ":PreferNoSchedule") {
-			r.node.Taints = append(r.node.Taints, strings.TrimSuffix(taint, "="))
+			taints = append(taints, strings.TrimSuffix(taint, "="))
 		}
 	}
+	return taints
 }
 
 // setLabels reads a list of key=value, or of key:value as Ironic writes it.

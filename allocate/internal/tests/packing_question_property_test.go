@@ -168,6 +168,10 @@ func TestEveryRemedyForAPackingGainsWhatItClaims(t *testing.T) {
 			t.Fatalf("the completion is %v", advice.Completion)
 		}
 		for _, remedy := range advice.Completion {
+			isBack := func(n allocate.Node) bool { return !n.Unavailable && !n.Drain && slices.Contains(remedy.Nodes, n.Name) }
+			if remedy.Kind == allocate.ReturnNodes && slices.ContainsFunc(p.Nodes, isBack) {
+				t.Fatalf("%v returns a node twice", advice.Completion)
+			}
 			p = remedy.Apply(p)
 		}
 		if !complete(t, p) {

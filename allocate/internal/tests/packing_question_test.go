@@ -107,7 +107,15 @@ roles: [{name: web, count: 4, uses: {cpus: 1}}]`
 	const crowded = `
 nodes: [{name: h1, properties: {cpus: 4}}]
 roles: [{name: web, count: 2, priority: 1, uses: {cpus: 1}}, {name: db, count: 1, uses: {cpus: 4}}]`
+	const atomic = `
+nodes: [{name: h1, properties: {cpus: 6}}, {name: h2, properties: {cpus: 2}}]
+roles: [{name: db, count: 1, priority: 1, uses: {cpus: 3}}, {name: job, count: 2, atomic: true, uses: {cpus: 3}}]`
+	const blocks = `
+nodes: [{name: h1, labels: {rack: r1}, properties: {cpus: 2}}]
+roles: [{name: job, count: 2, uses: {cpus: 2}, together: [{by: rack, size: 2}]}]`
 	for _, c := range []struct{ problem, node, role, want string }{
+		{atomic, "h1", "job", "h1 could take job, but then db loses 1 seat and job gains 2 seats"},
+		{blocks, "h1", "job", "h1 qualifies for job, but no plan that gives it that role obeys every rule"},
 		{fragmented, "h1", "db", "h1 cannot take db: it has 48GiB of memory free, needs 64GiB"},
 		{consolidated, "h2", "web", "h2 is emptied. It could take web, but then the plan would spend 5 more"},
 		{consolidated, "big#1", "db", "big#1 has the role db. It is bought: with fewer of big, the plan would spend 20 more"},
@@ -130,6 +138,8 @@ func TestSeatsAndEntriesAreCheckedForSpelling(t *testing.T) {
 	for _, fleet := range []string{
 		`nodes: [{name: a, role: {Web: 2}}]`,
 		`nodes: [{name: a, previous: {w-e-b: 2}}]`,
+		`nodes: [{name: a, properties: {cpus: 8}, capacity: {cpu: 4}}]`,
+		`catalog: [{name: large, properties: {cpus: 8}, capacity: {CPUs: 4}}]`,
 		`catalog: [{name: large}, {name: Large}]`,
 		"nodes: [{name: a, labels: {rack: r1}}]\ncatalog: [{name: large, labels: {rack: R1}}]",
 		"nodes: [{name: a, labels: {zone: a, rack: r1}}]\ncatalog: [{name: large, labels: {zone: b, rack: r1}}]",
@@ -139,7 +149,7 @@ func TestSeatsAndEntriesAreCheckedForSpelling(t *testing.T) {
 		}
 	}
 	warnings := testplan.Solve(t, problem(t, `
-catalog: [{name: large, traits: [CUSTOM_SPOT], properties: {cpus: 1}}]
+catalog: [{name: large, traits: [CUSTOM_SPOT], properties: {cpus: 1}, capacity: {gpus: 1}}]
 roles: [{name: web, count: 1, uses: {cpus: 1}, traits: ["!CUSTOM_SPOTS"]}]`)).Warnings
 	if len(warnings) != 1 || warnings[0].Kind != source.Suspect {
 		t.Errorf("the warnings are %v", warnings)

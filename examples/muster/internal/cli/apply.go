@@ -98,9 +98,9 @@ func (a *applier) run(e *env, paths []string) (_ status, err error) {
 	ctx, stop := signal.NotifyContext(e.ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	goal := adapter.Goal{Previous: previous, Solve: allocate.Options{Seed: a.problem.seed}}
+	goal := adapter.Goal{Previous: previous.Assignments, Solve: allocate.Options{Seed: a.problem.seed}}
 	goal.Build = func(ctx context.Context, s adapter.Snapshot) (allocate.Problem, error) {
-		return a.build(ctx, e, s, previous)
+		return a.build(ctx, e, s, previous.Assignments)
 	}
 	e.writing.Lock()
 	report, err := adapter.Reconcile(ctx, service, goal, o)

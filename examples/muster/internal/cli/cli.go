@@ -127,7 +127,7 @@ func (e *env) run(c command, args []string) status {
 	}
 	act := c.setup(flags)
 
-	switch err := flags.Parse(args); {
+	switch err := flags.ParseAll(args, setOnce(flags)); {
 	case err != nil:
 		return e.fail(c, badInput, flagError(flags, args, err))
 	case *help:
@@ -186,6 +186,16 @@ func emptyFlag(flags *flag.FlagSet) (name string) {
 		}
 	})
 	return name
+}
+
+// setOnce refuses a second value for a flag that takes one text, such as a file's name. The first would be lost.
+func setOnce(flags *flag.FlagSet) func(*flag.Flag, string) error {
+	return func(f *flag.Flag, value string) error {
+		if f.Changed && f.Value.Type() == "string" && f.Value.String() != value {
+			return fmt.Errorf("--%s is given twice, and takes only one value", f.Name)
+		}
+		return flags.Set(f.Name, value)
+	}
 }
 
 func flagError(flags *flag.FlagSet, args []string, err error) error {

@@ -49,10 +49,7 @@ func TestADeadlineWaitsForChangesToBeUndone(t *testing.T) {
 // No budget closes the gap on these seats of random sizes, so only the timeout ends the search.
 func TestATimeoutLeavesTheBestPlanSoFar(t *testing.T) {
 	testslow.Only(t)
-	problem, random := "catalog: [{name: a, cost: 101, capacity: {x: 1000, y: 1000}}, {name: b, cost: 67, capacity: {x: 700, y: 600}}]\nroles:\n", rand.New(rand.NewPCG(1, 2))
-	for i := range 200 {
-		problem += fmt.Sprintf("  - {name: r%d, count: 1, uses: {x: %d, y: %d}}\n", i, 50+random.IntN(400), 50+random.IntN(400))
-	}
+	problem := "catalog: [{name: a, cost: 101, capacity: {x: 1000, y: 1000}}, {name: b, cost: 67, capacity: {x: 700, y: 600}}]\n" + seatsOfRandomSizes()
 	var out, messages bytes.Buffer
 	status := cli.Run(t.Context(), []string{"plan", "-", "--json", "--steps", "1000000000000", "--timeout", "2s"}, strings.NewReader(problem), &out, &messages)
 	var plan struct {
@@ -62,4 +59,23 @@ func TestATimeoutLeavesTheBestPlanSoFar(t *testing.T) {
 	if err := json.Unmarshal(out.Bytes(), &plan); err != nil || status != 3 || !plan.Complete || plan.Undecided.Objective != "spend" || !strings.Contains(messages.String(), "best plan so far") {
 		t.Errorf("got status %d, %+v, %v and: %s", status, plan, err, &messages)
 	}
+}
+
+// The plan is proved at once, but no budget closes the gap once the catalog may be used.
+func TestATimeoutAmongRemediesLeavesThePlan(t *testing.T) {
+	testslow.Only(t)
+	problem := "catalog: [{name: a, max: 0, cost: 101, capacity: {x: 1000, y: 1000}}, {name: b, max: 0, cost: 67, capacity: {x: 700, y: 600}}]\n" + seatsOfRandomSizes()
+	var out, messages bytes.Buffer
+	status := cli.Run(t.Context(), []string{"plan", "-", "--remedies", "--steps", "1000000000000", "--timeout", "2s"}, strings.NewReader(problem), &out, &messages)
+	if status != 3 || !strings.Contains(out.String(), "r199") || !strings.Contains(messages.String(), "the plan has no remedies") {
+		t.Errorf("got status %d, %s and: %s", status, &out, &messages)
+	}
+}
+
+func seatsOfRandomSizes() string {
+	roles, random := "roles:\n", rand.New(rand.NewPCG(1, 2))
+	for i := range 200 {
+		roles += fmt.Sprintf("  - {name: r%d, count: 1, uses: {x: %d, y: %d}}\n", i, 50+random.IntN(400), 50+random.IntN(400))
+	}
+	return roles
 }

@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	flag "github.com/spf13/pflag"
@@ -70,6 +74,7 @@ Examples:
 				if *stats {
 					plan.Stats = &planfile.Stats{Read: read.Sub(start), Solve: time.Since(read)}
 				}
+				report.isLastStep = true
 				return report.print(e, loaded, plan, o)
 			}
 		},
@@ -82,6 +87,7 @@ type reportFlags struct {
 	html, csv, ansible bool
 	groupBy            string
 	applied            *wireApplied // for JSON, once the plan has been applied
+	isLastStep         bool         // nothing follows the report, so an interrupt need not end the command at once
 	stopped            error        // why the search was cut short, if it was
 }
 
@@ -108,6 +114,22 @@ func anyHasLabel(nodes []allocate.Node, key string) bool {
 	})
 }
 
+// explain leaves out the remedies if an interrupt or the timeout comes first, and cutShort then says which it was.
+func (f *reportFlags) explain(e *env, p allocate.Problem, result allocate.Result, o plantext.Options) (plan planfile.Plan, cutShort, err error) {
+	if o.Remedies && f.isLastStep {
+		wanted, stopListening := signal.NotifyContext(e.ctx, os.Interrupt, syscall.SIGTERM)
+		e.hasPlan.Store(true)
+		plan, err = plantext.Explain(wanted, p, result, o)
+		cutShort = context.Cause(wanted)
+		if stopListening(); err == nil || cutShort == nil {
+			return plan, nil, err
+		}
+		e.ctx, o.Remedies = context.WithoutCancel(e.ctx), false
+	}
+	plan, err = plantext.Explain(e.ctx, p, result, o)
+	return plan, cutShort, err
+}
+
 // print explains a result and prints it.
 func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o allocate.Options) (status, error) {
 	p := loaded.Problem
@@ -122,7 +144,7 @@ func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o al
 			options.Remedies = false
 		}
 	}
-	explained, err := plantext.Explain(e.ctx, p, plan.Result, options)
+	explained, cutShort, err := f.explain(e, p, plan.Result, options)
 	if err != nil {
 		return badInput, err
 	}
@@ -146,6 +168,9 @@ func (f *reportFlags) print(e *env, loaded load.Loaded, plan planfile.Plan, o al
 	}
 	if f.stopped != nil && (plan.Result.Undecided != nil || !plan.Result.Complete) {
 		result = e.giveUp(fmt.Errorf("%w; this is the best plan so far", f.stopped))
+	}
+	if cutShort != nil {
+		result = e.giveUp(fmt.Errorf("%w; the plan has no remedies", cutShort))
 	}
 	switch {
 	case e.json:

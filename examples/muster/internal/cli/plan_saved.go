@@ -12,18 +12,55 @@ import (
 
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/internal/prose"
 )
 
-// previousPlan returns nil if the flags name none.
-func (f *problemFlags) previousPlan(e *env) ([]allocate.Assignment, error) {
+// previousPlan has nil assignments if the flags name none.
+func (f *problemFlags) previousPlan(e *env) (allocate.Result, error) {
 	if f.previous == "" {
-		return nil, nil
+		return allocate.Result{}, nil
 	}
 	previous, err := readSaved(e, f.previous, planfile.ReadPlan)
-	if err != nil {
-		return nil, err
+	previous.Assignments = orEmpty(previous.Assignments)
+	return previous, err
+}
+
+// withPrevious applies --previous, if it is given.
+func (f *problemFlags) withPrevious(e *env, p allocate.Problem) (allocate.Problem, error) {
+	previous, err := f.previousPlan(e)
+	if err != nil || f.previous == "" {
+		return p, err
 	}
-	return orEmpty(previous.Assignments), nil
+	if err := checkRetyped(f.previous, previous.Assignments, p); err != nil {
+		return p, err
+	}
+	listed := len(p.Roles)
+	p.Roles = slices.Concat(p.Roles, stillRunning(p, previous))
+	p, gone := p.WithPrevious(previous.Assignments)
+	if p.Roles = p.Roles[:listed]; gone != nil {
+		e.warnf("%s: the fleet no longer has %s", f.previous, prose.Names(gone))
+	}
+	return p, nil
+}
+
+// stillRunning returns the unlisted roles that the fleet runs, and that a plan does not say that it ends.
+// Unless they are listed for it, WithPrevious takes their nodes to be empty.
+func stillRunning(p allocate.Problem, plan allocate.Result) (roles []allocate.Role) {
+	accounted := map[string]bool{}
+	for i := range p.Roles {
+		accounted[p.Roles[i].Name] = true
+	}
+	for _, change := range plan.Changes {
+		accounted[change.From] = true
+	}
+	for i := range p.Nodes {
+		for name := range p.Nodes[i].RunningSeats() {
+			if !accounted[name] {
+				roles, accounted[name] = append(roles, allocate.Role{Name: name}), true
+			}
+		}
+	}
+	return roles
 }
 
 // checkRetyped refuses a plan in which a spreadsheet has made 10 of the name 010. Its seats would

@@ -14,7 +14,6 @@ import (
 	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/config"
 	"github.com/muster/muster/config/source"
-	"github.com/muster/muster/internal/prose"
 )
 
 // problemFlags are those of every command that needs a whole problem.
@@ -164,19 +163,8 @@ func (f *problemFlags) apply(e *env, loaded load.Loaded) (load.Loaded, error) {
 	if loaded.Problem, err = f.amend(loaded.Problem); err != nil {
 		return loaded, err
 	}
-	previous, err := f.previousPlan(e)
-	if previous == nil {
-		return loaded, err
-	}
-	if err := checkRetyped(f.previous, previous, loaded.Problem); err != nil {
-		return loaded, err
-	}
-	var gone []string
-	loaded.Problem, gone = loaded.Problem.WithPrevious(previous)
-	if gone != nil {
-		e.warnf("%s: the fleet no longer has %s", f.previous, prose.Names(gone))
-	}
-	return loaded, nil
+	loaded.Problem, err = f.withPrevious(e, loaded.Problem)
+	return loaded, err
 }
 
 // amend applies every flag but --previous.

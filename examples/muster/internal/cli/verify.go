@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,15 +53,15 @@ Examples:
 	}
 }
 
-// withClaims fills in the cost and completeness of a plan that has only assignments.
+// withClaims fills in the cost and completeness that a plan from another tool, or a migration, leaves out.
 func withClaims(ctx context.Context, p allocate.Problem, r allocate.Result) allocate.Result {
-	if r.Complete || r.Cost != 0 || r.Changes != nil || r.Shortages != nil || r.Undecided != nil || r.Proof != nil {
+	if r.Changes != nil || r.Shortages != nil || r.Undecided != nil || r.Proof != nil {
 		return r
 	}
 	if score, err := allocate.Evaluate(ctx, p, r.Assignments); err == nil {
-		r.Cost = score.Cost
 		nodes := r.ByRole()
-		r.Complete = !slices.ContainsFunc(p.Roles, func(role allocate.Role) bool { return len(nodes[role.Name]) < role.Count })
+		r.Cost = cmp.Or(r.Cost, score.Cost)
+		r.Complete = r.Complete || !slices.ContainsFunc(p.Roles, func(role allocate.Role) bool { return len(nodes[role.Name]) < role.Count })
 	}
 	return r
 }

@@ -121,6 +121,9 @@ func (q *questions) planned() (members map[string]allocate.Assignment, fleet all
 	if err != nil {
 		return nil, fleet, err
 	}
+	if slices.ContainsFunc(result.Changes, func(c allocate.Change) bool { return c.Kind == allocate.Move || c.Kind == allocate.Release }) {
+		q.printf("\nThe losses start from the best plan, which moves or ends some running seats. \"muster plan\" shows which.\n")
+	}
 	members = map[string]allocate.Assignment{}
 	var names []string
 	for _, a := range result.Assignments {
