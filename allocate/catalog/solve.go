@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/internal/flow"
 )
 
 // Solve is [allocate.Solve] for a problem that can buy the offers, and keeps their sum within the limits that
@@ -21,7 +23,8 @@ func (c Catalog) Solve(ctx context.Context, p allocate.Problem, o allocate.Optio
 		return unlimited, err
 	}
 	o.Progress = nil // whose bounds would be those of a trial
-	s := &search{ctx: ctx, problem: p, options: o, offers: c.byName(), listed: usedBy(p.Nodes, c.Offers), left: mostTrials, isProved: unlimited.Undecided == nil}
+	s := &search{ctx: ctx, problem: p, options: o, offers: c.byName(), listed: usedBy(p.Nodes, c.Offers), isProved: unlimited.Undecided == nil}
+	s.trialsLeft, s.stepsLeft = mostTrials(p), plansPerSearch*min(cmp.Or(p.Steps, usualSteps), math.MaxInt64/plansPerSearch)
 	root := &trial{plan: unlimited, most: map[string]int{}}
 	if s.divide(root); root.branches == nil {
 		return unlimited, nil
@@ -47,8 +50,19 @@ func (c Catalog) Solve(ctx context.Context, p allocate.Problem, o allocate.Optio
 	return plan, nil
 }
 
-// The trials together take about three times the budget of a plan.
-const mostTrials, trialsPerPlan, usualSteps = 48, 16, 100_000_000
+// The trials together take about three times the budget of a plan, and each has a sixteenth of one.
+const plansPerSearch, trialsPerPlan, usualSteps = 3, 16, 100_000_000
+
+// mostTrials bounds the work that no steps count, such as reading the problem for each trial. A large problem
+// gets the fewest, and a small one as many as read about so many nodes, entries and seats in all.
+func mostTrials(p allocate.Problem) int {
+	const fewest, mostRead = plansPerSearch * trialsPerPlan, 50_000
+	size := len(p.Nodes) + len(p.Catalog)
+	for i := range p.Roles {
+		size += 1 + p.Roles[i].Count
+	}
+	return max(fewest, mostRead/size)
+}
 
 // A search branches on the Max of entries, since that is the only limit on purchases that the solver knows.
 type search struct {
@@ -58,11 +72,12 @@ type search struct {
 	offers  map[string]*Offer
 	listed  usage
 
-	seats    []allocate.StepValue // which a plan must match
-	left     int
-	best     *trial
-	isProved bool
-	err      error
+	seats      []allocate.StepValue // which a plan must match
+	trialsLeft int
+	stepsLeft  int64
+	best       *trial
+	isProved   bool
+	err        error
 }
 
 // A trial is the best plan with a lower Max for some entries.
@@ -109,7 +124,7 @@ func (s *search) isBetter(t *trial) bool { return s.best == nil || t.score.Compa
 
 // try returns nil if the plan lacks seats.
 func (s *search) try(most map[string]int) *trial {
-	if s.left--; s.left < 0 || s.err != nil {
+	if s.trialsLeft--; s.trialsLeft < 0 || s.stepsLeft < 0 || s.err != nil {
 		s.isProved = false
 		return nil
 	}
@@ -120,7 +135,7 @@ func (s *search) try(most map[string]int) *trial {
 			p.Catalog[i].Max = &n
 		}
 	}
-	if t.plan, s.err = allocate.Solve(s.ctx, p, s.options); s.err != nil || len(t.plan.Shortages) > 0 {
+	if t.plan, s.err = s.solve(p); s.err != nil || len(t.plan.Shortages) > 0 {
 		return nil
 	}
 	t.score, s.err = allocate.Evaluate(s.ctx, s.problem, t.plan.Assignments)
@@ -136,6 +151,16 @@ func (s *search) try(most map[string]int) *trial {
 		s.best = t
 	}
 	return t
+}
+
+// solve pays for no more steps than it gives, so that even the hardest problem gets the fewest trials.
+func (s *search) solve(p allocate.Problem) (allocate.Result, error) {
+	var meter *flow.Meter
+	plan, err := allocate.Solve(flow.Watched(s.ctx, func(m *flow.Meter) { meter = cmp.Or(meter, m) }), p, s.options)
+	if meter != nil {
+		s.stepsLeft -= min(meter.Steps(), p.Steps)
+	}
+	return plan, err
 }
 
 // divide gives the limits to what a trial buys, the dearest first. Those that come up to the first that

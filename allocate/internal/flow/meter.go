@@ -33,8 +33,8 @@ func NewMeter(ctx context.Context) *Meter {
 
 type watchKey struct{}
 
-// Watched returns a context that shows a function each meter that is made with it. That is how tests
-// and benchmarks count the steps of a public call.
+// Watched returns a context that shows a function each meter that is made with it. That is how other
+// packages and tests count the steps of a public call.
 func Watched(ctx context.Context, watch func(*Meter)) context.Context {
 	return context.WithValue(ctx, watchKey{}, watch)
 }
