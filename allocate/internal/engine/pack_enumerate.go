@@ -3,7 +3,7 @@ package engine
 import "slices"
 
 // An enumerator tries every plan of a small problem on shared nodes, one role after another. It
-// skips those that cannot beat the best, and those that differ from another only by two like nodes.
+// skips those that cannot beat the best, and those that differ from another only by two like nodes or roles.
 type enumerator struct {
 	*packer
 	until int64
@@ -12,6 +12,8 @@ type enumerator struct {
 	closing [][]*tracker
 	// twin has for each listed node an earlier one that is just like it, or None.
 	twin []int32
+	// twinRole has for each of the roles an earlier one that is just like it, or None.
+	twinRole []int32
 	// cheapest has the least that a seat of each role can cost, if that is below zero.
 	cheapest []int64
 	nodeGain int64
@@ -78,6 +80,35 @@ func (n *enumerator) prepare() {
 		n.cheapest[i] = min(0, n.Roles[r].Offers.cheapest())
 	}
 	n.findTwins()
+	for i, r := range n.roles {
+		twin := int32(None)
+		for _, earlier := range n.roles[:i] {
+			if n.areAlike(earlier, r) {
+				twin = earlier
+			}
+		}
+		n.twinRole = append(n.twinRole, twin)
+	}
+}
+
+// areAlike holds for roles that have no seat yet, and that every rule and term counts both or neither of.
+func (n *enumerator) areAlike(a, b int32) bool {
+	return n.Roles[a] == n.Roles[b] && n.Roles[a].Held+n.running[a]+n.running[b] == 0 && n.tiers[a] == n.tiers[b] && n.shape[a] == n.shape[b] &&
+		slices.Equal(n.trackers[a], n.trackers[b]) && (n.Leeway == nil || n.Leeway[a] == n.Leeway[b])
+}
+
+// firstFor returns the first class to try for one of the roles: its twin's first listed node. Read as a matrix of
+// roles by nodes, some best plan has both its like rows and its like columns in falling order, so this
+// agrees with the order in which like nodes are opened.
+func (n *enumerator) firstFor(at int) int32 {
+	if at == len(n.roles) || n.twinRole[at] == None {
+		return 0
+	}
+	first := int32(len(n.rooms.Hosts))
+	for _, i := range n.ofRole[n.twinRole[at]] {
+		first = min(first, n.allocations[i].class)
+	}
+	return first
 }
 
 // findTwins takes nodes to be alike if they are in the same domains, or each in one of its own with no holder.
@@ -150,7 +181,7 @@ func (n *enumerator) explore(at int, from, entry int32) {
 		n.undo(mark)
 	}
 	if !slices.ContainsFunc(n.closing[at], func(t *tracker) bool { return t.reading > 0 }) {
-		n.explore(at+1, 0, 0)
+		n.explore(at+1, n.firstFor(at+1), 0)
 	}
 }
 

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -167,4 +168,44 @@ func TestAJudgedSeatStaysOnATaintedNode(t *testing.T) {
 	if got := testplan.Solve(t, p).Nodes("web"); !slices.Equal(got, []string{"tainted"}) {
 		t.Errorf("web is on %v", got)
 	}
+}
+
+// Each order of like requests would be a plan of its own, and no sum shows that the last is too many.
+func TestLikeRequestsAreTriedInOneOrder(t *testing.T) {
+	text := `
+nodes:
+  - {name: a, properties: {cpus: 4}}
+  - {name: b, properties: {cpus: 2.5}}
+  - {name: c, properties: {cpus: 5}, traits: [CUSTOM_A], previous: whole}
+  - {name: d, properties: {cpus: 5}, previous: {last: 2}}
+roles:
+  - {name: whole, count: 1, traits: [CUSTOM_A]}
+  - {name: last, count: 2, priority: -1, uses: {cpus: 1}}
+`
+	for i := range 20 {
+		text += fmt.Sprintf("  - {name: r%d, count: 1, uses: {cpus: 0.5}}\n", i)
+	}
+	p := problem(t, text)
+	p.Steps = 2_000_000
+	if result := testplan.Solve(t, p); result.Undecided != nil || len(result.Nodes("last")) != 1 {
+		t.Errorf("the last role has %v: %v", result.Nodes("last"), result.Undecided)
+	}
+}
+
+// The generators seldom draw two like roles.
+func TestPackingsWithLikeRolesAgreeWithBruteForce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := smallPacking(t)
+		p.Roles = slices.Clone(p.Roles)
+		for i := 1; i < len(p.Roles); i++ {
+			if name := p.Roles[i].Name; p.Roles[i].Profile+p.Roles[i-1].Profile == "" && rapid.IntRange(0, 3).Draw(t, "copies") > 0 {
+				p.Roles[i] = p.Roles[i-1]
+				p.Roles[i].Name, p.Roles[i].Spread, p.Roles[i-1].Spread = name, nil, nil
+			}
+		}
+		if _, err := allocate.Solve(t.Context(), p, allocate.Options{CheckOnly: true}); err != nil {
+			t.Skip(err)
+		}
+		checkBest(t, p)
+	})
 }
