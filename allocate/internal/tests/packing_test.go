@@ -11,6 +11,8 @@ import (
 	"github.com/muster/muster/allocate"
 	"github.com/muster/muster/allocate/allocatetest"
 	"github.com/muster/muster/allocate/internal/testplan"
+	"github.com/muster/muster/allocate/planfile"
+	"github.com/muster/muster/internal/testkit/testfiles"
 	"github.com/muster/muster/internal/testkit/testjson"
 	"github.com/muster/muster/profile"
 )
@@ -192,20 +194,22 @@ roles:
 	}
 }
 
-// The generators seldom draw two like roles.
+// The usual generators seldom draw like roles on like nodes, where first fit is wrong.
 func TestPackingsWithLikeRolesAgreeWithBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := smallPacking(t)
-		p.Roles = slices.Clone(p.Roles)
-		for i := 1; i < len(p.Roles); i++ {
-			if name := p.Roles[i].Name; p.Roles[i].Profile+p.Roles[i-1].Profile == "" && rapid.IntRange(0, 3).Draw(t, "copies") > 0 {
-				p.Roles[i] = p.Roles[i-1]
-				p.Roles[i].Name, p.Roles[i].Spread, p.Roles[i-1].Spread = name, nil, nil
+		number := func(label string, least, most int) int { return rapid.IntRange(least, most).Draw(t, label) }
+		text := fmt.Sprintf("balance: [{resource: cpus, at: %d}]\nnodes:\n", 25*number("line", 1, 4))
+		for i := range number("nodes", 2, 3) {
+			text += fmt.Sprintf("  - {name: n%d, cost: %d, properties: {cpus: %d}}\n", i, number("cost", 1, 2), 3*number("room", 2, 3))
+		}
+		text += "roles:\n"
+		for kind := range 2 {
+			count, cpus := number("count", 1, 2), number("cpus", 2, 4)
+			for i := range 2 {
+				text += fmt.Sprintf("  - {name: r%d-%d, count: %d, uses: {cpus: %d}}\n", i, kind, count, cpus)
 			}
 		}
-		if _, err := allocate.Solve(t.Context(), p, allocate.Options{CheckOnly: true}); err != nil {
-			t.Skip(err)
-		}
-		checkBest(t, p)
+		p, _, err := planfile.ReadProblem(testfiles.Text("f", text))
+		checkBest(t, testplan.Must(p, err)(t))
 	})
 }
