@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/allocate/internal/engine"
+	"github.com/muster/muster/allocate/internal/parallel"
 	"github.com/muster/muster/config/source"
 )
 
@@ -98,11 +99,14 @@ func (a Assignment) Missing() int { return max(0, a.Count-len(a.Nodes)) }
 func (c *compiled) placement(plan engine.Plan) (roleOf []int32) {
 	roleOf = slices.Clone(c.holds)
 	taken := make([]int32, len(c.Size))
-	for class, idle := range c.Idle(plan) {
-		if idle > 0 && idle < c.Size[class] {
-			c.leastHardwareFirst(c.classes.Members(int32(class)))
+	idle := c.Idle(plan)
+	parallel.For(len(idle), 1+nodesPerSpan*len(idle)/max(1, len(c.Nodes)), func(from, to int) {
+		for class := from; class < to; class++ {
+			if idle[class] > 0 && idle[class] < c.Size[class] {
+				c.leastHardwareFirst(c.classes.Members(int32(class)))
+			}
 		}
-	}
+	})
 	// The seats that stay get the first nodes of their class.
 	for _, staying := range []bool{true, false} {
 		for r, allocations := range plan {

@@ -303,7 +303,7 @@ func (c *compiled) countedShortages(cuts []engine.Cut, holds []int32) []Shortage
 			s = &list[ofNode[i]-1]
 		}
 		if s != nil {
-			s.Nodes, s.Have = append(s.Nodes, c.Nodes[i].Name), s.Have+1
+			s.Nodes, s.Have = append(s.Nodes, c.nodeNames[i]), s.Have+1
 		}
 	}
 	for at := range list {
