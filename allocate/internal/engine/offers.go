@@ -206,6 +206,9 @@ func (o *Offers) costAt(e int) int64 {
 	return o.costs[e]
 }
 
+// costOf returns that of a class that has an offer.
+func (o *Offers) costOf(class int32) int64 { return o.costAt(int(o.find(class))) }
+
 // costNear returns that of a class that has an offer. It looks first just after some index, and moves that.
 func (o *Offers) costNear(e *int, class int32) int64 {
 	switch {

@@ -181,6 +181,9 @@ func (g *apartGauge) of(role int32) *tally {
 func (g *apartGauge) shift(role, class, by int32) int64 {
 	_, allBefore, allAfter := g.add(class, by)
 	held, before, after := g.of(role).add(class, by)
+	if before > 0 && after > 0 { // so no role has come or gone
+		return 0
+	}
 	holding, rolesBefore, rolesAfter := g.present.add(class, oneIf(held+after > 0)-oneIf(held+before > 0))
 	return mixing(holding+rolesAfter, allAfter) - mixing(holding+rolesBefore, allBefore)
 }

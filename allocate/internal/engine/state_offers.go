@@ -57,10 +57,8 @@ func (s *state) canTake(role, class int32) bool {
 
 // cost is for a class that the role can take.
 func (s *state) cost(role, class int32) int64 {
-	class = s.offered(class)
 	if costs := s.offersOf[role].costs; costs != nil {
-		return costs[class]
+		return costs[s.offered(class)]
 	}
-	offers := s.Roles[role].Offers
-	return offers.costAt(int(offers.find(class)))
+	return s.Roles[role].Offers.costOf(s.offered(class))
 }

@@ -36,7 +36,7 @@ func (Cost) price(n *network, costs *flow.Costs) bool {
 	for r, role := range n.Roles {
 		for i := 0; i < len(n.junctions[r].bypasses) && role.Offers.dearest > 0; i++ {
 			h := n.junctions[r].bypasses[i]
-			n.linear(costs)[h.arc] = role.Offers.costAt(int(role.Offers.find(h.class)))
+			n.linear(costs)[h.arc] = role.Offers.costOf(h.class)
 		}
 	}
 	return true
