@@ -219,8 +219,8 @@ func (s *state) shift(role, class, by int32) {
 
 // undo takes back all shifts since the journal had some length.
 func (s *state) undo(mark int) {
-	for _, was := range slices.Backward(s.journal[mark:]) {
-		if was.role == None {
+	for i := len(s.journal) - 1; i >= mark; i-- {
+		if was := s.journal[i]; was.role == None {
 			s.rooms.assign(was.class, was.by)
 		} else {
 			s.apply(was.role, was.class, -was.by)

@@ -18,8 +18,12 @@ type sparseTally struct {
 
 type domainCount struct{ domain, seats int32 }
 
-// mostDense is the domains for which a list of all is no larger than a sparse tally.
-const mostDense = 64
+const (
+	// mostDense is the domains for which a list of all is no larger than a sparse tally.
+	mostDense = 64
+	// mostCached is the counts, in such a list for each role, that stay in the cache and so are quicker.
+	mostCached = 1 << 17
+)
 
 // tally is sparse where each node is a class, since a key may then have a domain for each node.
 func (s *state) tally(scope *Scope) tally { return s.newTally(scope, s.rooms != nil) }
@@ -30,7 +34,7 @@ func (s *state) confinedTally(scope *Scope) tally { return s.newTally(scope, tru
 
 func (s *state) newTally(scope *Scope, inFewDomains bool) tally {
 	key := s.Keys[scope.Key]
-	if inFewDomains && key.Domains > mostDense {
+	if inFewDomains && key.Domains > max(mostDense, mostCached/len(s.Roles)) {
 		return tally{domainOf: key.Domain, sparse: &sparseTally{held: scope.Held}}
 	}
 	t := tally{domainOf: key.Domain, held: s.zeros[:key.Domains], added: make([]int32, key.Domains)}
