@@ -20,12 +20,17 @@ type placer struct {
 	siteOf  []int32 // for each domain, its index in a survey, plus one
 }
 
-// A site is what one domain offers a role.
+// A site is what one domain offers a role. The compiler keeps a struct in registers only if it has
+// at most four fields, so the counts have one of their own.
 type site struct {
 	domain, example int32
-	idle            int32 // seats that the role could take as things are
-	all             int32 // and those that it could push others out of
-	homes           int32 // idle ones where it runs
+	vacancies
+}
+
+type vacancies struct {
+	idle  int32 // seats that the role could take as things are
+	all   int32 // and those that it could push others out of
+	homes int32 // idle ones where it runs
 }
 
 // A request asks for seats among some classes.
@@ -66,7 +71,7 @@ func (p *placer) survey(r request, ties []tie) []site {
 	for _, class := range r.among {
 		if room := p.room(r.role, class); room > 0 {
 			idle, all := min(room, p.idle(class)), p.Size[class]-p.count(r.role, class)
-			p.sites = append(p.sites, site{example: class, idle: idle, all: min(room, all), homes: idle * oneIf(p.Previous[class] == r.role)})
+			p.sites = append(p.sites, site{None, class, vacancies{idle, min(room, all), idle * oneIf(p.Previous[class] == r.role)}})
 		}
 	}
 	p.meter.Spend(3 * len(r.among))

@@ -62,8 +62,11 @@ type tierSpan struct{ tier, from, to int32 }
 
 type allocation struct {
 	role, class, seats int32
-	inRole, inClass    int32 // where ofRole and ofClass list it
+	listing            // a struct of its own, for the same reason as in a [site]
 }
+
+// A listing is where ofRole and ofClass have an allocation.
+type listing struct{ inRole, inClass int32 }
 
 // A shift without a role is the sale of a node; see [state.buy].
 type shift struct{ role, class, by int32 }
@@ -290,7 +293,7 @@ func (s *state) resize(role, class, by int32) int32 {
 	i := s.find(role, class)
 	if i == None {
 		i = int32(len(s.allocations))
-		s.allocations = append(s.allocations, allocation{role, class, by, int32(len(s.ofRole[role])), int32(len(s.ofClass[class]))})
+		s.allocations = append(s.allocations, allocation{role, class, by, listing{int32(len(s.ofRole[role])), int32(len(s.ofClass[class]))}})
 		s.ofRole[role], s.ofClass[class] = append(s.ofRole[role], i), append(s.ofClass[class], i)
 		return by
 	}
