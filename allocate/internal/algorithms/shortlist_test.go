@@ -133,7 +133,7 @@ func TestAShortlistIsAsGoodAsAllOffers(t *testing.T) {
 		}
 	}
 	testrapid.CheckFewer(t, 8, cases)
-	if 4*quicker < tried {
+	if 4*quicker < tried && !testing.Short() { // which leaves a single case
 		t.Errorf("a shortlist took fewer steps on only %d of %d problems", quicker, tried)
 	}
 }
