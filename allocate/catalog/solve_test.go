@@ -106,3 +106,22 @@ func TestWhatExceedsACheapProvidersLimitIsBoughtElsewhere(t *testing.T) {
 		t.Errorf("it spends %d: %v, %v", plan.Spend, plan.Undecided, err)
 	}
 }
+
+// The only mixes that fit need four of the one large offer, which many like small ones undercut.
+func TestAPurchaseIsFoundBehindManyCheaperOnes(t *testing.T) {
+	var offers []catalog.Offer
+	for i, size := range []int{2, 2, 2, 4} {
+		quota := limit(fmt.Sprint(i%2), "cpus", []int{12, 40}[i%2], size)
+		offers = append(offers, offer(fmt.Sprint("o", i), size, size*(2+i%2), quota, limit("all", "servers", 5, 1)))
+	}
+	p := allocate.Problem{Steps: 1_600_000, Roles: []allocate.Role{{Name: "web", Count: 9, Uses: cpus(2)}}}
+	c, _, err := catalog.New(p, offers, catalog.Pricing{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p = c.AddTo(p)
+	plan := testplan.Must(c.Solve(t.Context(), p, allocate.Options{}))(t)
+	if _, err := c.Launches(p, plan); err != nil || plan.Spend != 52 {
+		t.Errorf("it spends %d, not 52, with the error %v", plan.Spend, err)
+	}
+}
