@@ -176,15 +176,8 @@ func (m *model) checkCapacitySpellings(report *source.Report) {
 	if !m.listsCapacity && len(m.Catalog) == 0 {
 		return
 	}
-	var resources []string
-	for _, r := range m.roles {
-		for name := range r.Uses.All() {
-			resources = append(resources, name)
-		}
-	}
-	slices.Sort(resources)
 	byLetters, meant := map[string]string{}, map[string]string{}
-	for _, name := range slices.Compact(resources) {
+	for _, name := range m.usedResources() {
 		byLetters[lettersOf(name)], meant[name] = name, ""
 	}
 	slips, fleet := map[string]*Node{}, m.withEntries()

@@ -154,14 +154,19 @@ func newOccupancy(m *model, plan []Assignment) (*occupancy, error) {
 	return o, m.meter.Err()
 }
 
-func (o *occupancy) readSizes() {
+// usedResources returns those that some role names, in order.
+func (m *model) usedResources() []string {
 	named := map[string]bool{}
-	for _, r := range o.roles {
+	for _, r := range m.roles {
 		for resource := range r.Uses.All() {
 			named[resource] = true
 		}
 	}
-	o.resources, o.seatSizes = slices.Sorted(maps.Keys(named)), make([][]portion, len(o.roles))
+	return slices.Sorted(maps.Keys(named))
+}
+
+func (o *occupancy) readSizes() {
+	o.resources, o.seatSizes = o.usedResources(), make([][]portion, len(o.roles))
 	for _, r := range o.roles {
 		for resource, value := range r.Uses.All() {
 			if at, _ := slices.BinarySearch(o.resources, resource); amount.Floor(value) > 0 {

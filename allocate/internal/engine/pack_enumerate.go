@@ -138,7 +138,8 @@ func (n *enumerator) findTwins() {
 			name = appendNumbers(name, []int32{domain})
 		}
 		for _, role := range n.AllRoles() {
-			if name = append(name, byte(oneIf(n.canTake(role, class))+oneIf(r.Tolerated[role].Has(host.Kind)))); n.canTake(role, class) {
+			canTake := n.canTake(role, class)
+			if name = append(name, byte(oneIf(canTake)+oneIf(r.Tolerated[role].Has(host.Kind)))); canTake {
 				name = appendNumbers(name, []int64{n.cost(role, class)})
 			}
 		}

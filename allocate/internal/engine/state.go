@@ -123,7 +123,7 @@ func newStateIn(rooms *rooms, meter *flow.Meter, p *Problem) *state {
 func (s *state) indexTiers() {
 	s.tiers, s.extents = s.tiersOfRoles(), make([]extent, len(s.Roles))
 	for r := range int32(len(s.Roles)) {
-		s.changeRole(r, func(*Role) {})
+		s.extents[r] = s.extentOf(r)
 	}
 	for t, tier := range s.Tiers {
 		unit := int64(1)
@@ -136,8 +136,12 @@ func (s *state) indexTiers() {
 
 // changeRole is the only way to change a role once it has a state, which must have its own list of them.
 func (s *state) changeRole(r int32, change func(*Role)) {
+	change(&s.Roles[r])
+	s.extents[r] = s.extentOf(r)
+}
+
+func (s *state) extentOf(r int32) extent {
 	role := &s.Roles[r]
-	change(role)
 	e := extent{most: role.most()}
 	for _, kind := range seatKinds {
 		if before, after := role.span(kind); s.tiers[r][kind] != None {
@@ -145,7 +149,7 @@ func (s *state) changeRole(r int32, change func(*Role)) {
 			e.inTiers++
 		}
 	}
-	s.extents[r] = e
+	return e
 }
 
 func (s *state) indexClasses() {

@@ -221,10 +221,10 @@ func (r *Row) setTraits(cell csvtable.Cell) {
 // Taints reads a list of key or key=value, which may end in an effect as kubectl writes it. Those
 // in a JSON list are taken as they are.
 func Taints(list string) (taints []string) {
-	if strings.HasPrefix(list, "[") && json.Unmarshal([]byte(list), &taints) == nil {
-		return taints
+	var verbatim []string
+	if strings.HasPrefix(list, "[") && json.Unmarshal([]byte(list), &verbatim) == nil {
+		return verbatim
 	}
-	taints = nil
 	for _, item := range Items(list) {
 		taint := strings.TrimSuffix(strings.TrimSuffix(item, ":NoSchedule"), ":NoExecute")
 		isNone := slices.Contains([]string{"-", "none", "<none>", "n/a"}, strings.ToLower(item))
