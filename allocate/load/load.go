@@ -73,6 +73,8 @@ type Loaded struct {
 type SavedPlan struct {
 	File   string
 	Result allocate.Result
+	// HasCost tells a plan that states a cost of 0 from one that states none.
+	HasCost bool `json:",omitzero"`
 }
 
 // Files reads any mix of the formats. It takes the files in order of name, so the
@@ -166,7 +168,7 @@ func (l *loader) read(doc *document.Document) {
 		}
 		l.report.Merge(doc.Warnings(), doc.Err())
 	case Plan:
-		l.Plans = append(l.Plans, SavedPlan{File: doc.File().Name, Result: with(l, savedplan.ReadResult, doc)})
+		l.Plans = append(l.Plans, SavedPlan{File: doc.File().Name, Result: with(l, savedplan.ReadResult, doc), HasCost: doc.Root().Has("cost")})
 	case IronicNodes:
 		l.ironicFiles = append(l.ironicFiles, doc)
 	case InspectionData:

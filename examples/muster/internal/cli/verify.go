@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	flag "github.com/spf13/pflag"
 
 	"github.com/muster/muster/allocate"
+	"github.com/muster/muster/allocate/load"
 	"github.com/muster/muster/internal/prose"
 )
 
@@ -47,28 +47,33 @@ Examples:
 				if err != nil {
 					return badInput, err
 				}
-				return e.verify(loaded.Problem, loaded.Plans[0].Result)
+				return e.verify(loaded.Problem, loaded.Plans[0])
 			}
 		},
 	}
 }
 
-// withClaims fills in the cost and completeness that a plan from another tool, or a migration, leaves out.
-func withClaims(ctx context.Context, p allocate.Problem, r allocate.Result) allocate.Result {
-	if r.Changes != nil || r.Shortages != nil || r.Undecided != nil || r.Proof != nil {
+// withClaims fills in the cost of a plan that states none, and the completeness too of one that has only assignments.
+func withClaims(ctx context.Context, p allocate.Problem, plan load.SavedPlan) allocate.Result {
+	r := plan.Result
+	isBare := !r.Complete && r.Cost == 0 && r.Changes == nil && r.Shortages == nil && r.Undecided == nil && r.Proof == nil
+	if plan.HasCost && !isBare {
 		return r
 	}
-	if score, err := allocate.Evaluate(ctx, p, r.Assignments); err == nil {
+	score, err := allocate.Evaluate(ctx, p, r.Assignments)
+	if err != nil {
+		return r
+	}
+	if r.Cost = score.Cost; isBare {
 		nodes := r.ByRole()
-		r.Cost = cmp.Or(r.Cost, score.Cost)
-		r.Complete = r.Complete || !slices.ContainsFunc(p.Roles, func(role allocate.Role) bool { return len(nodes[role.Name]) < role.Count })
+		r.Complete = !slices.ContainsFunc(p.Roles, func(role allocate.Role) bool { return len(nodes[role.Name]) < role.Count })
 	}
 	return r
 }
 
-func (e *env) verify(p allocate.Problem, result allocate.Result) (status, error) {
+func (e *env) verify(p allocate.Problem, plan load.SavedPlan) (status, error) {
 	var faults, unchecked []string
-	result = withClaims(e.ctx, p, result)
+	result := withClaims(e.ctx, p, plan)
 	err := allocate.Verify(e.ctx, p, result)
 	if rejected, ok := errors.AsType[*allocate.PlanError](err); ok {
 		for _, fault := range rejected.Faults {
